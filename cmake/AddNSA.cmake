@@ -1,0 +1,50 @@
+# Helpers that declare the project's targets.
+
+add_custom_target(NSAGeneratedHeaders)
+
+# nsa_tablegen(<file.td> <output> "<flags>" [<output> "<flags>"]...)
+function(nsa_tablegen source)
+  list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
+  set(outputs)
+  while(ARGN)
+    list(POP_FRONT ARGN output flags)
+    separate_arguments(flags)
+    set(output ${CMAKE_CURRENT_BINARY_DIR}/${output})
+    add_custom_command(
+      OUTPUT ${output}
+      COMMAND mlir-tblgen ${flags} ${includes} -I${NSA_SOURCE_DIR}/include
+              ${CMAKE_CURRENT_SOURCE_DIR}/${source}
+              --write-if-changed -o ${output} -d ${output}.d
+      DEPENDS ${source}
+      DEPFILE ${output}.d
+      VERBATIM)
+    list(APPEND outputs ${output})
+  endwhile()
+  file(RELATIVE_PATH name ${NSA_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+  string(MAKE_C_IDENTIFIER NSA_${name} name)
+  add_custom_target(${name} DEPENDS ${outputs})
+  add_dependencies(NSAGeneratedHeaders ${name})
+endfunction()
+
+# Gives a target the project's language level, warnings and include paths.
+function(nsa_configure_target target)
+  target_compile_features(${target} PUBLIC cxx_std_17)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-unused-parameter)
+  target_include_directories(${target}
+    PUBLIC $<BUILD_INTERFACE:${NSA_SOURCE_DIR}/include>
+    PRIVATE ${NSA_SOURCE_DIR}/lib)
+  target_include_directories(${target} SYSTEM PUBLIC
+    $<BUILD_INTERFACE:${NSA_BINARY_DIR}/include>
+    "$<BUILD_INTERFACE:${MLIR_INCLUDE_DIRS};${LLVM_INCLUDE_DIRS}>")
+  target_link_libraries(${target} PUBLIC MLIR LLVM)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  add_dependencies(${target} NSAGeneratedHeaders)
+endfunction()
+
+# nsa_add_library(<name> SOURCES <file>... [LINK <library>...])
+function(nsa_add_library name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LINK" ${ARGN})
+  add_library(${name} STATIC ${ARG_SOURCES})
+  nsa_configure_target(${name})
+  target_link_libraries(${name} PUBLIC ${ARG_LINK})
+endfunction()
