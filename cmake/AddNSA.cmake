@@ -1,6 +1,7 @@
 # Helpers that declare the project's targets.
 
 add_custom_target(NSAGeneratedHeaders)
+add_custom_target(nsa-tools)
 
 # nsa_tablegen(<file.td> <output> "<flags>" [<output> "<flags>"]...)
 function(nsa_tablegen source)
@@ -29,7 +30,8 @@ endfunction()
 # Gives a target the project's language level, warnings and include paths.
 function(nsa_configure_target target)
   target_compile_features(${target} PUBLIC cxx_std_17)
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-unused-parameter)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-unused-parameter
+    $<$<BOOL:${NSA_WARNINGS_AS_ERRORS}>:-Werror>)
   target_include_directories(${target}
     PUBLIC $<BUILD_INTERFACE:${NSA_SOURCE_DIR}/include>
     PRIVATE ${NSA_SOURCE_DIR}/lib)
@@ -47,4 +49,15 @@ function(nsa_add_library name)
   add_library(${name} STATIC ${ARG_SOURCES})
   nsa_configure_target(${name})
   target_link_libraries(${name} PUBLIC ${ARG_LINK})
+endfunction()
+
+# nsa_add_tool(<name> SOURCES <file>... [LINK <library>...])
+function(nsa_add_tool name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LINK" ${ARGN})
+  add_executable(${name} ${ARG_SOURCES})
+  nsa_configure_target(${name})
+  target_link_libraries(${name} PRIVATE ${ARG_LINK})
+  set_target_properties(${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${NSA_BINARY_DIR}/bin)
+  add_dependencies(nsa-tools ${name})
 endfunction()

@@ -1,0 +1,6 @@
+nsa_add_library(NSARegistration
+  SOURCES
+  Registration.cpp
+
+  LINK
+)

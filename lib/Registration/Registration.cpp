@@ -1,0 +1,27 @@
+//===- Registration.cpp - Everything a host registers ---------------------===//
+
+#include "Dialect/NSA/Registration.h"
+
+#include "mlir/IR/DialectRegistry.h"
+
+#include <mutex>
+
+using namespace mlir;
+
+void nsa::registerNSADialects(DialectRegistry &registry) {
+  // Dialects.
+}
+
+void nsa::registerNSAPasses() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    // Passes.
+  });
+}
+
+void nsa::registerNSAPipelines() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    // Pipelines.
+  });
+}
