@@ -1,0 +1,54 @@
+//===- NSABase.td - The nsa dialect and its op interface ---*- tablegen -*-===//
+
+#ifndef DIALECT_NSA_IR_NSABASE_TD
+#define DIALECT_NSA_IR_NSABASE_TD
+
+include "mlir/IR/OpBase.td"
+
+def NSA_Dialect : Dialect {
+  let name = "nsa";
+  let cppNamespace = "::mlir::nsa";
+  let summary = "Operators of Huawei's CANN library, on tensors";
+  let description = [{
+    Native Sparse Attention's compression and its gradient, the GELU gradient,
+    fill-diagonal and feeds-repeat. Operands may be static, dynamic, unranked
+    or empty, and no op changes one. A declared result may be more or less
+    specific than the inferred one, but never in conflict with it.
+  }];
+  // Reified sizes are built from these.
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect",
+    "::mlir::scf::SCFDialect",
+    "::mlir::tensor::TensorDialect"
+  ];
+  let useDefaultAttributePrinterParser = 1;
+  let hasOperationAttrVerify = 1;
+  let extraClassDeclaration = [{
+    /// On a module: the chip that it is meant for.
+    static constexpr ::llvm::StringLiteral kTargetAttrName = "nsa.target";
+    /// On a specialised function: the name of the function it was copied from.
+    static constexpr ::llvm::StringLiteral kOriginAttrName = "nsa.origin";
+    /// On a function that serves differing callers and is not copied again.
+    static constexpr ::llvm::StringLiteral kSharedAttrName = "nsa.shared";
+
+  private:
+    void addBytecodeInterface();
+  }];
+}
+
+def NSA_ShapeRuleOpInterface : OpInterface<"ShapeRuleOpInterface"> {
+  let cppNamespace = "::mlir::nsa";
+  let description = [{
+    An nsa operator, whose result shapes and requirements follow from one rule.
+    It is not meant for ops of other dialects, which join shape inference
+    through MLIR's standard interfaces.
+  }];
+  let methods = [
+    InterfaceMethod<"Runs the op's shape rule on `evaluator`.",
+      "void", "evaluateShapeRule",
+      (ins "::mlir::nsa::ShapeEvaluator &":$evaluator), "",
+      "ConcreteOp::applyShapeRule(evaluator, $_op.getProperties());">
+  ];
+}
+
+#endif // DIALECT_NSA_IR_NSABASE_TD

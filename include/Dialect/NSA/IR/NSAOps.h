@@ -1,0 +1,28 @@
+//===- NSAOps.h - Ops and attributes of the nsa dialect ---------*- C++ -*-===//
+
+#ifndef DIALECT_NSA_IR_NSAOPS_H
+#define DIALECT_NSA_IR_NSAOPS_H
+
+#include "Dialect/NSA/IR/NSADialect.h"
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/OpDefinition.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "mlir/Interfaces/ValueBoundsOpInterface.h"
+
+namespace mlir::nsa {
+class ShapeEvaluator;
+} // namespace mlir::nsa
+
+#include "Dialect/NSA/IR/NSAEnums.h.inc"
+#include "Dialect/NSA/IR/NSAInterfaces.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "Dialect/NSA/IR/NSAAttributes.h.inc"
+
+#define GET_OP_CLASSES
+#include "Dialect/NSA/IR/NSAOps.h.inc"
+
+#endif // DIALECT_NSA_IR_NSAOPS_H

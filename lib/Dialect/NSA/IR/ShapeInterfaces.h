@@ -1,0 +1,77 @@
+//===- ShapeInterfaces.h - MLIR's interfaces from one rule ------*- C++ -*-===//
+//
+// What the methods in NSAOpBase.td forward to.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef LIB_DIALECT_NSA_IR_SHAPEINTERFACES_H
+#define LIB_DIALECT_NSA_IR_SHAPEINTERFACES_H
+
+#include "Dialect/NSA/Shape/ShapeEvaluator.h"
+
+namespace mlir::nsa {
+
+/// The shape rule of an op that may not exist yet.
+class ShapeRule {
+public:
+  virtual ~ShapeRule() = default;
+  virtual StringRef getOpName() const = 0;
+  virtual void apply(ShapeEvaluator &evaluator) const = 0;
+};
+
+/// The rule of `OpT` with its attributes, which callers of the static interface
+/// methods pass as properties, as a dictionary, or as both.
+template <typename OpT>
+class BoundRule final : public ShapeRule {
+public:
+  BoundRule(DictionaryAttr attributes, OpaqueProperties given) {
+    if (given)
+      properties = *given.as<typename OpT::Properties *>();
+    if (attributes)
+      for (NamedAttribute attr : attributes)
+        OpT::setInherentAttr(properties, attr.getName(), attr.getValue());
+  }
+
+  StringRef getOpName() const override { return OpT::getOperationName(); }
+  void apply(ShapeEvaluator &evaluator) const override {
+    OpT::applyShapeRule(evaluator, properties);
+  }
+
+private:
+  typename OpT::Properties properties;
+};
+
+/// Runs the rule of `op` as the verifier does, on types and attributes alone,
+/// as if it had the given types.
+std::optional<ShapeFault> findTypeFault(ShapeRuleOpInterface op,
+                                        TypeRange operands, TypeRange results);
+
+/// Whether `op` is known to pass all its run-time checks.
+bool isProvenValid(ShapeRuleOpInterface op);
+
+bool areCompatible(TypeRange lhs, TypeRange rhs);
+
+LogicalResult inferTypes(const ShapeRule &rule,
+                         std::optional<Location> location, ValueRange operands,
+                         SmallVectorImpl<Type> &types);
+
+/// Unlike `inferTypes`, reads no constants: MLIR's verifier calls it, and
+/// folding must not turn valid IR invalid.
+LogicalResult refineTypes(const ShapeRule &rule,
+                          std::optional<Location> location, ValueRange operands,
+                          SmallVectorImpl<Type> &types);
+
+LogicalResult inferComponents(const ShapeRule &rule,
+                              std::optional<Location> location,
+                              ValueShapeRange operands,
+                              SmallVectorImpl<ShapedTypeComponents> &components);
+
+LogicalResult reifyShapes(ShapeRuleOpInterface op, OpBuilder &builder,
+                          ReifiedRankedShapedTypeDims &shapes);
+
+void populateBounds(ShapeRuleOpInterface op, OpResult result, int64_t dim,
+                    ValueBoundsConstraintSet &constraints);
+
+} // namespace mlir::nsa
+
+#endif // LIB_DIALECT_NSA_IR_SHAPEINTERFACES_H

@@ -1,0 +1,37 @@
+//===- FillDiagonal.cpp - Shape of fill-diagonal --------------------------===//
+
+#include "Dialect/NSA/Shape/FillDiagonal.h"
+
+using namespace mlir;
+using namespace mlir::nsa;
+
+Diagonal nsa::getDiagonal(ShapeEvaluator &evaluator, ArrayRef<Size> shape,
+                          bool wrap) {
+  Size step = 1;
+  for (const Size &size : shape.drop_front())
+    step = evaluator.add(evaluator.mul(step, size), 1);
+  if (!wrap || shape.size() > 2)
+    return {step, evaluator.min(shape[0], shape[1])};
+  // One row in each `step` stays untouched.
+  return {step, evaluator.sub(shape[0], evaluator.div(shape[0], step))};
+}
+
+void FillDiagonalV2Op::applyShapeRule(ShapeEvaluator &evaluator,
+                                      const Properties &) {
+  RuleOperand x = evaluator.getOperand(0, "x");
+  RuleOperand value = evaluator.getOperand(1, "value");
+  evaluator.expectSameElementType(value, x);
+  if (std::optional<Shape> shape = evaluator.getShapeIfRanked(value))
+    for (unsigned dim = 0; dim < shape->size(); ++dim)
+      evaluator.expectSize(value, *shape, dim, 1, "it holds one element");
+
+  std::optional<Shape> shape = evaluator.getShapeIfRanked(x, /*minRank=*/2);
+  if (shape && shape->size() > 2) {
+    Size side = shape->front();
+    for (unsigned dim = 1; dim < shape->size(); ++dim)
+      side = evaluator.expectSize(x, *shape, dim, side,
+                                  "above rank 2 all sizes are equal");
+    llvm::fill(*shape, side);
+  }
+  evaluator.addResultLike(x, shape);
+}

@@ -1,0 +1,428 @@
+//===- ShapeEvaluator.cpp - What a shape rule runs on ---------------------===//
+
+#include "Dialect/NSA/Shape/ShapeEvaluator.h"
+
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/Support/DebugStringHelper.h"
+
+using namespace mlir;
+using namespace mlir::nsa;
+
+static constexpr int64_t kMaxSize = std::numeric_limits<int64_t>::max();
+
+/// A splat can claim any length in a few bytes. Longer ones are left to run
+/// time, so that no pass spends minutes on one.
+static constexpr int64_t kMaxScannedSplat = int64_t{1} << 22;
+
+Size::Size(Value value) : value(value) {
+  APInt constant;
+  if (matchPattern(value, m_ConstantInt(&constant)))
+    known = constant.getSExtValue();
+}
+
+TensorType RuleResult::getType() const {
+  if (!shape)
+    return UnrankedTensorType::get(elementType);
+  auto sizes = llvm::map_to_vector<4>(*shape, [](const Size &size) {
+    return size.known.value_or(ShapedType::kDynamic);
+  });
+  return RankedTensorType::get(sizes, elementType, encoding);
+}
+
+SmallVector<OperandInfo, 4> nsa::describeOperands(ValueRange values) {
+  return llvm::map_to_vector<4>(values, [](Value value) {
+    Attribute constant;
+    if (value)
+      matchPattern(value, m_Constant(&constant));
+    return OperandInfo(value ? value.getType() : Type(), constant);
+  });
+}
+
+ShapeEvaluator::ShapeEvaluator(Operation *op)
+    : ShapeEvaluator(describeOperands(op->getOperands()), getTargetChip(op),
+                     op->getOperands()) {}
+
+void ShapeEvaluator::run(ShapeRuleOpInterface op) {
+  op.evaluateShapeRule(*this);
+  expectResults(op->getResultTypes());
+}
+
+//===----------------------------------------------------------------------===//
+// Inputs
+//===----------------------------------------------------------------------===//
+
+RuleOperand ShapeEvaluator::getOperand(unsigned index, StringRef name) {
+  if (index >= operands.size() || !operands[index].type) {
+    fail("requires operand '" + name + "'");
+    return {index, name, nullptr};
+  }
+  auto type = dyn_cast<TensorType>(operands[index].type);
+  if (!type)
+    fail("expected '" + name + "' to be a tensor, but found " +
+         debugString(operands[index].type));
+  return {index, name, type};
+}
+
+std::optional<RuleOperand> ShapeEvaluator::getOptionalOperand(unsigned index,
+                                                              StringRef name) {
+  if (index >= operands.size())
+    return std::nullopt;
+  return getOperand(index, name);
+}
+
+int64_t ShapeEvaluator::getAttribute(IntegerAttr attr, StringRef name,
+                                     int64_t minimum) {
+  if (!attr || !attr.getType().isSignlessInteger(64)) {
+    fail("requires attribute '" + name + "', an i64");
+    return minimum;
+  }
+  require(attr.getInt() >= minimum,
+          "expected '" + name + "' to be at least {}, but found {}",
+          {minimum, attr.getInt()});
+  return std::max(attr.getInt(), minimum);
+}
+
+Shape ShapeEvaluator::getShape(const RuleOperand &operand, int64_t rank) {
+  if (!operand.type)
+    return Shape(rank, 0);
+  bool isRanked = operand.type.hasRank();
+  if (isRanked && operand.type.getRank() != rank) {
+    fail("expected '" + operand.name + "' to have rank " + Twine(rank) +
+             ", but found rank " + Twine(operand.type.getRank()),
+         Origin{operand.index, Origin::kRank});
+    return Shape(rank, 0);
+  }
+  hasOpenRequirement |= !isRanked;
+
+  Shape shape;
+  for (int dim = 0; dim < rank; ++dim) {
+    shape.push_back(isRanked && !operand.type.isDynamicDim(dim)
+                        ? Size(operand.type.getDimSize(dim))
+                        : readSize(operand.index, dim));
+    shape.back().origin = Origin{operand.index, dim};
+  }
+  if (operand.type.hasStaticShape())
+    expectCountable(shape, "'" + operand.name + "'");
+  return shape;
+}
+
+std::optional<Shape>
+ShapeEvaluator::getShapeIfRanked(const RuleOperand &operand, int64_t minRank) {
+  if (!operand.type || !operand.type.hasRank()) {
+    hasOpenRequirement = true;
+    return std::nullopt;
+  }
+  if (operand.type.getRank() < minRank) {
+    fail("expected '" + operand.name + "' to have rank " + Twine(minRank) +
+             " or more, but found rank " + Twine(operand.type.getRank()),
+         Origin{operand.index, Origin::kRank});
+    return std::nullopt;
+  }
+  return getShape(operand, operand.type.getRank());
+}
+
+/// The entries of a constant list, in either of MLIR's storage forms.
+static DenseIntElementsAttr getEntries(Attribute constant) {
+  if (auto resource = dyn_cast_if_present<DenseResourceElementsAttr>(constant)) {
+    bool isSplat = false;
+    if (!resource.getElementType().isIntOrIndex() ||
+        !DenseElementsAttr::isValidRawBuffer(resource.getType(),
+                                             resource.getData(), isSplat))
+      return nullptr;
+    constant = DenseElementsAttr::getFromRawBuffer(resource.getType(),
+                                                   resource.getData());
+  }
+  auto entries = dyn_cast_if_present<DenseIntElementsAttr>(constant);
+  if (!entries || !(entries.getElementType().isInteger(32) ||
+                    entries.getElementType().isInteger(64)))
+    return nullptr;
+  return entries.isSplat() && entries.size() > kMaxScannedSplat ? nullptr
+                                                                : entries;
+}
+
+Shape ShapeEvaluator::scan(const RuleOperand &list, Shape state,
+                           ScanStep step) {
+  Size count = getShape(list, 1).front();
+  if (fault || count.known == 0)
+    return state;
+  DenseIntElementsAttr entries = getEntries(operands[list.index].constant);
+  if (!entries) {
+    hasOpenRequirement = true;
+    return emitScan(list.index, count, std::move(state), step);
+  }
+  for (auto [position, bits] : llvm::enumerate(entries)) {
+    Size entry = bits.getSExtValue();
+    entry.origin = Origin{list.index, Origin::kElements};
+    state = step(static_cast<int64_t>(position), entry, std::move(state));
+    if (fault)
+      break;
+  }
+  return state;
+}
+
+//===----------------------------------------------------------------------===//
+// Arithmetic
+//===----------------------------------------------------------------------===//
+
+Size ShapeEvaluator::compute(Arithmetic kind, const Size &lhs,
+                             const Size &rhs) {
+  auto fold = [kind](int64_t a, int64_t b) -> int64_t {
+    // Wraps, since a rule runs on after a requirement has failed.
+    int64_t result = 0;
+    if (kind == Arithmetic::Add)
+      llvm::AddOverflow(a, b, result);
+    else if (kind == Arithmetic::Sub)
+      llvm::SubOverflow(a, b, result);
+    else if (kind == Arithmetic::Mul)
+      llvm::MulOverflow(a, b, result);
+    else if (b > 0)
+      result = a / b;
+    return result;
+  };
+  Size result = lhs.known && rhs.known ? Size(fold(*lhs.known, *rhs.known))
+                                       : emit(kind, lhs, rhs);
+  result.origin = lhs.origin ? lhs.origin : rhs.origin;
+  if (result.origin)
+    result.origin->isDerived = true;
+  return result;
+}
+
+Size ShapeEvaluator::add(const Size &lhs, const Size &rhs) {
+  return compute(Arithmetic::Add, lhs, rhs);
+}
+
+Size ShapeEvaluator::sub(const Size &lhs, const Size &rhs) {
+  return compute(Arithmetic::Sub, lhs, rhs);
+}
+
+Size ShapeEvaluator::mul(const Size &lhs, const Size &rhs) {
+  if (lhs.known == 0 || rhs.known == 0)
+    return 0;
+  return compute(Arithmetic::Mul, lhs, rhs);
+}
+
+Size ShapeEvaluator::div(const Size &lhs, const Size &rhs) {
+  return compute(Arithmetic::Div, lhs, rhs);
+}
+
+Size ShapeEvaluator::min(const Size &lhs, const Size &rhs) {
+  return select(atMost(lhs, rhs), lhs, rhs);
+}
+
+Size ShapeEvaluator::max(const Size &lhs, const Size &rhs) {
+  return select(atMost(lhs, rhs), rhs, lhs);
+}
+
+Size ShapeEvaluator::product(ArrayRef<Size> sizes) {
+  Size result = 1;
+  for (const Size &size : sizes)
+    result = mul(result, size);
+  return result;
+}
+
+bool ShapeEvaluator::areSame(const Size &lhs, const Size &rhs) const {
+  if (lhs.known || rhs.known)
+    return lhs.known == rhs.known;
+  if (lhs.value && lhs.value == rhs.value)
+    return true;
+  if (!lhs.origin || !rhs.origin || values.empty())
+    return false;
+  const Origin &a = *lhs.origin, &b = *rhs.origin;
+  return !a.isDerived && !b.isDerived && a.dim >= 0 && a.dim == b.dim &&
+         values[a.operand] == values[b.operand];
+}
+
+Size ShapeEvaluator::select(Condition condition, const Size &ifTrue,
+                            const Size &ifFalse) {
+  if (condition.known)
+    return *condition.known ? ifTrue : ifFalse;
+  if (areSame(ifTrue, ifFalse))
+    return ifTrue;
+  return emitSelect(condition, ifTrue, ifFalse);
+}
+
+Condition ShapeEvaluator::equal(const Size &lhs, const Size &rhs) {
+  if (areSame(lhs, rhs))
+    return true;
+  if (lhs.known && rhs.known)
+    return false;
+  return emit(Comparison::Equal, lhs, rhs);
+}
+
+Condition ShapeEvaluator::atMost(const Size &lhs, const Size &rhs) {
+  if (lhs.known && rhs.known)
+    return *lhs.known <= *rhs.known;
+  bool isDimension = rhs.origin && !rhs.origin->isDerived && rhs.origin->dim >= 0;
+  if (isDimension && lhs.known && *lhs.known <= 0)
+    return true;
+  return emit(Comparison::AtMost, lhs, rhs);
+}
+
+Condition ShapeEvaluator::either(Condition lhs, Condition rhs) {
+  if (lhs.known)
+    return *lhs.known ? lhs : rhs;
+  if (rhs.known)
+    return *rhs.known ? rhs : lhs;
+  return emitEither(lhs, rhs);
+}
+
+//===----------------------------------------------------------------------===//
+// Requirements
+//===----------------------------------------------------------------------===//
+
+std::string ShapeEvaluator::substituteKnown(const Twine &message,
+                                            ArrayRef<Size> sizes) {
+  std::string format = message.str(), text;
+  StringRef rest = format;
+  for (const Size &size : sizes) {
+    auto [before, after] = rest.split("{}");
+    text += before;
+    text += size.known ? std::to_string(*size.known) : "{}";
+    rest = after;
+  }
+  return text + rest.str();
+}
+
+void ShapeEvaluator::fail(const Twine &message, ArrayRef<Origin> origins) {
+  if (!fault)
+    fault = ShapeFault{message.str(), SmallVector<Origin, 2>(origins)};
+}
+
+void ShapeEvaluator::require(Condition condition, const Twine &message,
+                             ArrayRef<Size> sizes) {
+  if (fault || condition.isTrue())
+    return;
+  hasOpenRequirement = true;
+  emitCheck(condition, message, sizes);
+  if (!condition.isFalse())
+    return;
+  SmallVector<Origin, 2> origins;
+  for (const Size &size : sizes)
+    if (size.origin)
+      origins.push_back(*size.origin);
+  fail(substituteKnown(message, sizes), origins);
+}
+
+Size ShapeEvaluator::expectSize(const RuleOperand &operand,
+                                ArrayRef<Size> shape, unsigned dim,
+                                const Size &expected, const Twine &reason) {
+  require(equal(shape[dim], expected),
+          "expected dimension " + Twine(dim) + " of '" + operand.name +
+              "' to be {} (" + reason + "), but found {}",
+          {expected, shape[dim]});
+  return shape[dim].known && !expected.known ? shape[dim] : expected;
+}
+
+void ShapeEvaluator::expectSameElementType(const RuleOperand &operand,
+                                           const RuleOperand &model) {
+  if (fault || operand.type.getElementType() == model.type.getElementType())
+    return;
+  fail("expected '" + operand.name + "' to have the element type of '" +
+       model.name + "', " + debugString(model.type.getElementType()) +
+       ", but found " + debugString(operand.type.getElementType()));
+}
+
+void ShapeEvaluator::expectCountable(ArrayRef<Size> shape, const Twine &what) {
+  if (shape.size() < 2)
+    return;
+  Condition isEmpty = false;
+  for (const Size &size : shape)
+    isEmpty = either(isEmpty, equal(size, 0));
+  Size count = shape.front();
+  for (const Size &size : shape.drop_front()) {
+    require(either(isEmpty, atMost(size, div(kMaxSize, max(count, 1)))),
+            "expected the number of elements of " + what +
+                " to fit in 64 bits, but {} times {} overflows",
+            {count, size});
+    count = select(isEmpty, 0, count);
+    count = mul(count, size);
+  }
+}
+
+Size ShapeEvaluator::addCount(const RuleOperand &list, const Size &position,
+                              const Size &entry, const Size &total) {
+  require(atMost(0, entry),
+          "expected entry {} of '" + list.name +
+              "' to be at least 0, but found the negative value {}",
+          {position, entry});
+  require(atMost(entry, sub(kMaxSize, total)),
+          "expected the sum of '" + list.name +
+              "' to fit in 64 bits, but {} plus {} overflows",
+          {total, entry});
+  return add(total, entry);
+}
+
+//===----------------------------------------------------------------------===//
+// Results
+//===----------------------------------------------------------------------===//
+
+RuleResult &ShapeEvaluator::addResult(const RuleOperand &model,
+                                      std::optional<Shape> shape) {
+  RuleResult &result = results.emplace_back();
+  result.elementType = model.type ? model.type.getElementType() : nullptr;
+  result.shape = std::move(shape);
+  if (result.shape &&
+      llvm::all_of(*result.shape, [](const Size &size) { return size.known; }))
+    expectCountable(*result.shape, "the result");
+  return result;
+}
+
+void ShapeEvaluator::addResultLike(const RuleOperand &model,
+                                   std::optional<Shape> shape) {
+  RuleResult &result = addResult(model, std::move(shape));
+  auto type = dyn_cast_if_present<RankedTensorType>(model.type);
+  if (type && result.shape && result.shape->size() == type.getShape().size())
+    result.encoding = type.getEncoding();
+}
+
+void ShapeEvaluator::expectResults(TypeRange declared) {
+  if (declared.size() != results.size())
+    return fail("expected " + Twine(results.size()) + " results, but found " +
+                Twine(declared.size()));
+  for (auto [index, type] : llvm::enumerate(declared)) {
+    if (fault || !type)
+      continue;
+    if (auto tensor = dyn_cast<TensorType>(type))
+      expectResult(index, tensor);
+    else
+      fail("expected a tensor result, but found " + debugString(type));
+  }
+}
+
+void ShapeEvaluator::expectResult(unsigned index, TensorType declared) {
+  RuleResult &result = results[index];
+  if (declared.getElementType() != result.elementType)
+    return fail("expected result #" + Twine(index) + " to have element type " +
+                debugString(result.elementType) + ", but it is declared with " +
+                debugString(declared.getElementType()));
+  if (!declared.hasRank())
+    return;
+
+  size_t rank = declared.getRank();
+  if (!result.shape)
+    result.shape.emplace(rank);
+  Shape &shape = *result.shape;
+  if (shape.size() != rank) {
+    SmallVector<Origin> origins;
+    for (const Size &size : shape)
+      if (size.origin)
+        origins.push_back({size.origin->operand, Origin::kRank});
+    return fail("inferred rank " + Twine(shape.size()) + " for result #" +
+                    Twine(index) + ", which is incompatible with its " +
+                    "declared rank " + Twine(rank),
+                origins);
+  }
+  result.encoding = cast<RankedTensorType>(declared).getEncoding();
+  for (auto [dim, size] : llvm::enumerate(declared.getShape())) {
+    if (ShapedType::isDynamic(size))
+      continue;
+    require(equal(shape[dim], size),
+            "inferred size {} for dimension " + Twine(dim) + " of result #" +
+                Twine(index) +
+                ", which is incompatible with its declared size {}",
+            {shape[dim], size});
+    if (!shape[dim].known)
+      shape[dim] = size;
+  }
+}

@@ -1,0 +1,184 @@
+//===- ShapeEvaluator.h - What a shape rule runs on -------------*- C++ -*-===//
+//
+// A rule reads sizes, computes with them and states requirements, all through a
+// ShapeEvaluator. This class works out what is known at compile time and leaves
+// the rest unknown; IRShapeEvaluator emits IR for the rest.
+//
+// The first broken requirement is kept and every call stays safe after it, so a
+// rule reads as straight-line code.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef LIB_DIALECT_NSA_SHAPE_SHAPEEVALUATOR_H
+#define LIB_DIALECT_NSA_SHAPE_SHAPEEVALUATOR_H
+
+#include "Dialect/NSA/IR/TypeInference.h"
+#include "Dialect/NSA/Shape/Size.h"
+
+namespace mlir::nsa {
+
+/// An operand as a rule sees it.
+struct RuleOperand {
+  unsigned index;
+  StringRef name;
+  /// Null if the operand is missing or is no tensor.
+  TensorType type;
+};
+
+/// What a rule says about a result.
+struct RuleResult {
+  /// A limit on the result's first size: `dividend / divisor`, rounded down.
+  struct RowBound {
+    Size dividend;
+    int64_t divisor;
+  };
+
+  /// The result's type, as far as it is known at compile time.
+  TensorType getType() const;
+
+  Type elementType;
+  Attribute encoding;
+  /// Absent if the rank is unknown.
+  std::optional<Shape> shape;
+  std::optional<RowBound> rowBound;
+};
+
+/// A requirement that is known to fail.
+struct ShapeFault {
+  std::string message;
+  /// The facts about operands that make it fail.
+  SmallVector<Origin, 2> origins;
+};
+
+class ShapeEvaluator {
+public:
+  /// `values`, if given, tell which operands are one and the same tensor.
+  explicit ShapeEvaluator(ArrayRef<OperandInfo> operands,
+                          std::optional<Chip> chip = std::nullopt,
+                          ValueRange values = {})
+      : operands(operands), chip(chip), values(values) {}
+  /// Knows all that `op` shows: types, constant operands and the chip.
+  explicit ShapeEvaluator(Operation *op);
+  virtual ~ShapeEvaluator() = default;
+
+  /// Runs the rule of `op` and sharpens its results by the declared ones.
+  void run(ShapeRuleOpInterface op);
+  /// Requires that the results agree with `declared`, and sharpens them by it.
+  void expectResults(TypeRange declared);
+
+  ArrayRef<RuleResult> getResults() const { return results; }
+  const std::optional<ShapeFault> &getFault() const { return fault; }
+  /// Whether every requirement is known to hold.
+  bool isProven() const { return !fault && !hasOpenRequirement; }
+
+  /// \name Inputs of a rule
+  /// @{
+  std::optional<Chip> getChip() const { return chip; }
+  RuleOperand getOperand(unsigned index, StringRef name);
+  std::optional<RuleOperand> getOptionalOperand(unsigned index, StringRef name);
+  /// The value of a required attribute, which must be `minimum` or more.
+  int64_t getAttribute(IntegerAttr attr, StringRef name, int64_t minimum);
+  /// The shape of an operand that must have `rank`.
+  Shape getShape(const RuleOperand &operand, int64_t rank);
+  /// The shape of an operand of `minRank` or more, if its rank is known.
+  std::optional<Shape> getShapeIfRanked(const RuleOperand &operand,
+                                        int64_t minRank = 0);
+
+  using ScanStep = function_ref<Shape(Size position, Size entry, Shape state)>;
+  /// Passes `state` through `step` for each entry of a rank-1 integer operand.
+  Shape scan(const RuleOperand &list, Shape state, ScanStep step);
+  /// @}
+
+  /// \name Arithmetic, signed and 64 bits wide
+  /// A rule requires first that nothing overflows and no divisor is 0.
+  /// @{
+  Size add(const Size &lhs, const Size &rhs);
+  Size sub(const Size &lhs, const Size &rhs);
+  Size mul(const Size &lhs, const Size &rhs);
+  /// Rounds towards zero.
+  Size div(const Size &lhs, const Size &rhs);
+  Size min(const Size &lhs, const Size &rhs);
+  Size max(const Size &lhs, const Size &rhs);
+  Size product(ArrayRef<Size> sizes);
+  Size select(Condition condition, const Size &ifTrue, const Size &ifFalse);
+  Condition equal(const Size &lhs, const Size &rhs);
+  Condition atMost(const Size &lhs, const Size &rhs);
+  Condition either(Condition lhs, Condition rhs);
+  /// @}
+
+  /// \name Requirements
+  /// @{
+  /// Each `{}` in `message` stands for the next of `sizes`.
+  void require(Condition condition, const Twine &message,
+               ArrayRef<Size> sizes = {});
+  /// Requires that `shape[dim]` of `operand` is `expected`, for the given
+  /// `reason`, and returns the better known of the two.
+  Size expectSize(const RuleOperand &operand, ArrayRef<Size> shape,
+                  unsigned dim, const Size &expected, const Twine &reason);
+  void expectSameElementType(const RuleOperand &operand,
+                             const RuleOperand &model);
+  /// Requires that the number of elements of `shape` fits in 64 bits.
+  void expectCountable(ArrayRef<Size> shape, const Twine &what);
+  /// `total + entry`, where `entry` is `list[position]`. Requires that it is
+  /// not negative and that the sum fits in 64 bits.
+  Size addCount(const RuleOperand &list, const Size &position,
+                const Size &entry, const Size &total);
+  /// @}
+
+  /// Adds a result with the element type of `model`.
+  RuleResult &addResult(const RuleOperand &model, std::optional<Shape> shape);
+  /// Adds a result that also keeps the encoding of `model`.
+  void addResultLike(const RuleOperand &model, std::optional<Shape> shape);
+
+protected:
+  enum class Arithmetic : uint8_t { Add, Sub, Mul, Div };
+  enum class Comparison : uint8_t { Equal, AtMost };
+
+  /// \name What stands in for anything not known at compile time
+  /// @{
+  virtual Size readSize(unsigned operand, int64_t dim) { return {}; }
+  virtual Size emit(Arithmetic kind, const Size &lhs, const Size &rhs) {
+    return {};
+  }
+  virtual Condition emit(Comparison kind, const Size &lhs, const Size &rhs) {
+    return {};
+  }
+  virtual Condition emitEither(Condition lhs, Condition rhs) { return {}; }
+  virtual Size emitSelect(Condition condition, const Size &ifTrue,
+                          const Size &ifFalse) {
+    return {};
+  }
+  virtual Shape emitScan(unsigned operand, const Size &count, Shape state,
+                         ScanStep step) {
+    return Shape(state.size());
+  }
+  virtual void emitCheck(Condition condition, const Twine &message,
+                         ArrayRef<Size> sizes) {}
+  /// @}
+
+  /// `message` with each known size in the place of its `{}`.
+  static std::string substituteKnown(const Twine &message,
+                                     ArrayRef<Size> sizes);
+
+  Value getOperandValue(unsigned index) const { return values[index]; }
+
+private:
+  Size compute(Arithmetic kind, const Size &lhs, const Size &rhs);
+  bool areSame(const Size &lhs, const Size &rhs) const;
+  void expectResult(unsigned index, TensorType declared);
+  void fail(const Twine &message, ArrayRef<Origin> origins = {});
+
+  SmallVector<OperandInfo, 4> operands;
+  std::optional<Chip> chip;
+  ValueRange values;
+  SmallVector<RuleResult, 2> results;
+  std::optional<ShapeFault> fault;
+  bool hasOpenRequirement = false;
+};
+
+/// The types of `values`, with the elements of those that are constants.
+SmallVector<OperandInfo, 4> describeOperands(ValueRange values);
+
+} // namespace mlir::nsa
+
+#endif // LIB_DIALECT_NSA_SHAPE_SHAPEEVALUATOR_H

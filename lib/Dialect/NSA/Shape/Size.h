@@ -1,0 +1,51 @@
+//===- Size.h - The values that shape rules compute with --------*- C++ -*-===//
+
+#ifndef LIB_DIALECT_NSA_SHAPE_SIZE_H
+#define LIB_DIALECT_NSA_SHAPE_SIZE_H
+
+#include "mlir/IR/Value.h"
+
+#include <optional>
+
+namespace mlir::nsa {
+
+/// The fact about an operand that a size comes from.
+struct Origin {
+  /// Values of `dim` that stand for the operand's elements and for its rank.
+  static constexpr int kElements = -1, kRank = -2;
+
+  unsigned operand;
+  int dim;
+  /// Whether the size is computed from that fact rather than equal to it.
+  bool isDerived = false;
+};
+
+/// An integer that is known now, or computed by IR of type `index`, or unknown.
+struct Size {
+  Size() = default;
+  Size(int64_t known) : known(known) {}
+  explicit Size(Value value);
+
+  std::optional<int64_t> known;
+  Value value;
+  std::optional<Origin> origin;
+};
+
+/// A truth that is known now, or computed by IR of type `i1`, or unknown.
+struct Condition {
+  Condition() = default;
+  Condition(bool known) : known(known) {}
+  explicit Condition(Value value) : value(value) {}
+
+  bool isTrue() const { return known == true; }
+  bool isFalse() const { return known == false; }
+
+  std::optional<bool> known;
+  Value value;
+};
+
+using Shape = SmallVector<Size, 4>;
+
+} // namespace mlir::nsa
+
+#endif // LIB_DIALECT_NSA_SHAPE_SIZE_H
