@@ -3,4 +3,5 @@ nsa_add_library(NSARegistration
   Registration.cpp
 
   LINK
+  NSADialect
 )

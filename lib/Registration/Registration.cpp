@@ -2,6 +2,7 @@
 
 #include "Dialect/NSA/Registration.h"
 
+#include "Dialect/NSA/IR/NSADialect.h"
 #include "mlir/IR/DialectRegistry.h"
 
 #include <mutex>
@@ -10,6 +11,7 @@ using namespace mlir;
 
 void nsa::registerNSADialects(DialectRegistry &registry) {
   // Dialects.
+  registry.insert<NSADialect>();
 }
 
 void nsa::registerNSAPasses() {

@@ -18,7 +18,7 @@ class NSA_Operator<string mnemonic> : Op<NSA_Dialect, mnemonic, [
     NoMemoryEffect,
     DeclareOpInterfaceMethods<ConditionallySpeculatable>,
     DeclareOpInterfaceMethods<InferTypeOpInterface,
-      ["refineReturnTypes", "isCompatibleReturnTypes"]>,
+      ["refineReturnTypes"]>,
     DeclareOpInterfaceMethods<InferShapedTypeOpInterface,
       ["inferReturnTypeComponents"]>,
     DeclareOpInterfaceMethods<ReifyRankedShapedTypeOpInterface,
@@ -29,6 +29,8 @@ class NSA_Operator<string mnemonic> : Op<NSA_Dialect, mnemonic, [
   let hasCanonicalizer = 1;
 
   let extraClassDeclaration = [{
+    static bool isCompatibleReturnTypes(::mlir::TypeRange lhs,
+                                        ::mlir::TypeRange rhs);
     static void applyShapeRule(ShapeEvaluator &evaluator,
                                const Properties &properties);
   }];

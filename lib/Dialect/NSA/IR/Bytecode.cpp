@@ -16,7 +16,8 @@ struct NSAVersion final : DialectVersion {
 };
 
 struct NSABytecodeInterface final : BytecodeDialectInterface {
-  using BytecodeDialectInterface::BytecodeDialectInterface;
+  explicit NSABytecodeInterface(Dialect *dialect)
+      : BytecodeDialectInterface(dialect) {}
 
   void writeVersion(DialectBytecodeWriter &writer) const override {
     writer.writeVarInt(kFormatVersion);
@@ -30,7 +31,8 @@ struct NSABytecodeInterface final : BytecodeDialectInterface {
     if (number > kFormatVersion) {
       reader.emitError() << "the bytecode has version " << number
                          << " of the nsa dialect, which is newer than version "
-                         << kFormatVersion << ", the last that this build reads";
+                         << kFormatVersion
+                         << ", the last that this build reads";
       return nullptr;
     }
     return std::make_unique<NSAVersion>(number);

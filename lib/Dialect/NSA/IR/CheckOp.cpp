@@ -2,7 +2,7 @@
 
 #include "Dialect/NSA/IR/NSAOps.h"
 #include "mlir/IR/Matchers.h"
-#include "mlir/IR/PatternMatch.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace mlir::nsa;

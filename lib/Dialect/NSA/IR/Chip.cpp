@@ -4,6 +4,7 @@
 
 #include "Dialect/NSA/IR/NSADialect.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Regex.h"
 
 using namespace mlir;
@@ -51,7 +52,8 @@ std::string nsa::describeUnknownChip(StringRef name) {
 std::optional<Chip> nsa::getTargetChip(Operation *op) {
   for (; op; op = op->getParentOp())
     if (isa<ModuleOp>(op))
-      if (auto name = op->getAttrOfType<StringAttr>(NSADialect::kTargetAttrName))
+      if (auto name =
+              op->getAttrOfType<StringAttr>(NSADialect::kTargetAttrName))
         return symbolizeChip(name);
   return std::nullopt;
 }

@@ -5,6 +5,7 @@
 #include "Dialect/NSA/IR/Canonicalization.h"
 #include "Dialect/NSA/IR/ShapeInterfaces.h"
 #include "mlir/IR/Builders.h"
+#include "mlir/IR/DialectImplementation.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -19,7 +20,7 @@ static void printKeyword(OpAsmPrinter &printer, Operation *, AttrT attr) {
 template <typename AttrT>
 static ParseResult parseKeyword(OpAsmParser &parser, AttrT &attr) {
   using EnumT = decltype(attr.getValue());
-  FailureOr<EnumT> value = FieldParser<EnumT>::parse(parser);
+  FailureOr<EnumT> value = FieldParser<EnumT, EnumT>::parse(parser);
   if (failed(value))
     return failure();
   attr = AttrT::get(parser.getContext(), *value);

@@ -61,10 +61,10 @@ LogicalResult refineTypes(const ShapeRule &rule,
                           std::optional<Location> location, ValueRange operands,
                           SmallVectorImpl<Type> &types);
 
-LogicalResult inferComponents(const ShapeRule &rule,
-                              std::optional<Location> location,
-                              ValueShapeRange operands,
-                              SmallVectorImpl<ShapedTypeComponents> &components);
+LogicalResult
+inferComponents(const ShapeRule &rule, std::optional<Location> location,
+                ValueShapeRange operands,
+                SmallVectorImpl<ShapedTypeComponents> &components);
 
 LogicalResult reifyShapes(ShapeRuleOpInterface op, OpBuilder &builder,
                           ReifiedRankedShapedTypeDims &shapes);

@@ -71,11 +71,10 @@ struct CompressShapes {
 };
 } // namespace
 
-static CompressShapes getCompressShapes(ShapeEvaluator &evaluator,
-                                        const Windowing &windowing,
-                                        const RuleOperand &x,
-                                        const RuleOperand &w,
-                                        const std::optional<RuleOperand> &lens) {
+static CompressShapes
+getCompressShapes(ShapeEvaluator &evaluator, const Windowing &windowing,
+                  const RuleOperand &x, const RuleOperand &w,
+                  const std::optional<RuleOperand> &lens) {
   bool isBatched = windowing.layout == Layout::BSND;
   evaluator.require(!(isBatched && lens),
                     "expected no 'lens' with layout(BSND), but found one");

@@ -52,11 +52,12 @@ void GeluGradV2Op::applyShapeRule(ShapeEvaluator &evaluator,
         (stretchesX ? "expected 'dy' and 'x' to be broadcastable"
                     : "expected 'dy' to be broadcastable to 'x' on " +
                           stringifyChip(chip)) +
-            ", but dimension " + Twine(dyDim) + " of 'dy' is {} and dimension " +
-            Twine(xDim) + " of 'x' is {}",
+            ", but dimension " + Twine(dyDim) +
+            " of 'dy' is {} and dimension " + Twine(xDim) + " of 'x' is {}",
         {dySize, xSize});
-    result[result.size() - back] =
-        stretchesX || dySize.known ? broadcast(evaluator, dySize, xSize) : xSize;
+    result[result.size() - back] = stretchesX || dySize.known
+                                       ? broadcast(evaluator, dySize, xSize)
+                                       : xSize;
   }
   evaluator.addResultLike(x, result);
 }

@@ -67,13 +67,14 @@ Condition IRShapeEvaluator::emit(Comparison kind, const Size &lhs,
   auto predicate = kind == Comparison::Equal ? arith::CmpIPredicate::eq
                                              : arith::CmpIPredicate::sle;
   Value a = materialize(lhs), b = materialize(rhs);
-  return Condition(
-      arith::CmpIOp::create(builder, op->getLoc(), predicate, a, b));
+  return Condition(arith::CmpIOp::create(builder, op->getLoc(), predicate, a, b)
+                       .getResult());
 }
 
 Condition IRShapeEvaluator::emitEither(Condition lhs, Condition rhs) {
   return Condition(
-      arith::OrIOp::create(builder, op->getLoc(), lhs.value, rhs.value));
+      arith::OrIOp::create(builder, op->getLoc(), lhs.value, rhs.value)
+          .getResult());
 }
 
 Size IRShapeEvaluator::emitSelect(Condition condition, const Size &ifTrue,

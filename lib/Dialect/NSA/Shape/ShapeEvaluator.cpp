@@ -124,7 +124,8 @@ ShapeEvaluator::getShapeIfRanked(const RuleOperand &operand, int64_t minRank) {
 
 /// The entries of a constant list, in either of MLIR's storage forms.
 static DenseIntElementsAttr getEntries(Attribute constant) {
-  if (auto resource = dyn_cast_if_present<DenseResourceElementsAttr>(constant)) {
+  if (auto resource =
+          dyn_cast_if_present<DenseResourceElementsAttr>(constant)) {
     bool isSplat = false;
     if (!resource.getElementType().isIntOrIndex() ||
         !DenseElementsAttr::isValidRawBuffer(resource.getType(),
@@ -253,7 +254,8 @@ Condition ShapeEvaluator::equal(const Size &lhs, const Size &rhs) {
 Condition ShapeEvaluator::atMost(const Size &lhs, const Size &rhs) {
   if (lhs.known && rhs.known)
     return *lhs.known <= *rhs.known;
-  bool isDimension = rhs.origin && !rhs.origin->isDerived && rhs.origin->dim >= 0;
+  bool isDimension =
+      rhs.origin && !rhs.origin->isDerived && rhs.origin->dim >= 0;
   if (isDimension && lhs.known && *lhs.known <= 0)
     return true;
   return emit(Comparison::AtMost, lhs, rhs);
