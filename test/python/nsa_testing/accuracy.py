@@ -1,0 +1,70 @@
+"""The contract's accuracy bound."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .tensors import F16, Array, ElementType, Tensor, tensor_type
+
+
+def _report(wrong: Array, actual: Array, expected: Array) -> None:
+    if wrong.any():
+        index = tuple(int(i) for i in np.argwhere(np.atleast_1d(wrong))[0])
+        raise AssertionError(
+            f"{wrong.sum()} of {wrong.size} elements are wrong; at {index} found "
+            f"{np.atleast_1d(actual)[index]!r}, "
+            f"expected {np.atleast_1d(expected)[index]!r}"
+        )
+
+
+def _check_type(actual: Tensor, expected: str) -> None:
+    if actual.type != expected:
+        raise AssertionError(f"found {actual.type}, expected {expected}")
+
+
+@dataclass(frozen=True)
+class Bits:
+    """A result that must match bit for bit."""
+
+    nearest: Tensor
+
+    def check(self, actual: Tensor) -> None:
+        _check_type(actual, self.nearest.type)
+        bits = f"u{actual.element.size}"
+        wrong = actual.stored.view(bits) != self.nearest.stored.view(bits)
+        _report(np.asarray(wrong), actual.values, self.nearest.values)
+
+
+@dataclass(frozen=True)
+class Rounded:
+    """A result within one ulp, plus 2^-18 of `scale`, of `exact`."""
+
+    element: ElementType
+    exact: Array
+    scale: Array
+
+    @property
+    def nearest(self) -> Tensor:
+        return Tensor.of(self.element, self.exact)
+
+    def check(self, actual: Tensor) -> None:
+        element, exact, found = self.element, self.exact, actual.values
+        _check_type(actual, tensor_type(exact.shape, element))
+        finite = np.isfinite(exact)
+        with np.errstate(invalid="ignore"):
+            bound = element.ulp(np.where(finite, exact, 0)) + self.scale * 2.0**-18
+            close = np.abs(found - exact) <= bound
+            overflowed = (found == np.copysign(np.inf, exact)) & (
+                np.abs(exact) + bound > element.largest
+            )
+            flushed = (found == 0) & (np.abs(exact) - bound < element.smallest_normal)
+        same = (found == exact) | (np.isnan(found) & np.isnan(exact))
+        right = same | finite & (close | overflowed | flushed & (element != F16))
+        # A sum of no terms has no rounding error to excuse.
+        right &= (self.scale != 0) | same
+        _report(np.asarray(~right), found, exact)
+
+
+Expectation = Bits | Rounded

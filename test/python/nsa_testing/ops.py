@@ -1,0 +1,131 @@
+"""Each op's attributes, its MLIR spelling and what is expected of its results."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from . import reference
+from .accuracy import Bits, Expectation, Rounded
+from .tensors import BF16, F16, Array, ElementType, Tensor
+
+CHIPS = ("ascend910b", "ascend910_93", "ascend950", "ascend310p")
+
+
+@dataclass(frozen=True)
+class Compress:
+    name: ClassVar[str] = "nsa.compress"
+    block_size: int
+    stride: int
+    seq_len_type: str = "cumsum"
+    layout: str = "TND"
+
+    def clauses(self) -> str:
+        return (
+            f"block_size({self.block_size}) stride({self.stride}) "
+            f"seq_len_type({self.seq_len_type}) layout({self.layout})"
+        )
+
+    def starts(self, tokens: int, lens: Tensor | None) -> Array:
+        lengths = np.array([tokens]) if lens is None else lens.values
+        if lens is not None and self.seq_len_type == "cumsum":
+            lengths = np.diff(lengths, prepend=0)
+        return reference.window_starts(lengths.tolist(), self.block_size, self.stride)
+
+    def expect(self, *operands: Tensor) -> list[Expectation]:
+        x, w, *lens = operands
+        starts = self.starts(x.shape[-3], lens[0] if lens else None)
+        exact = reference.compress(x.values, w.values, starts)
+        scale = reference.compress(abs(x.values), abs(w.values), starts)
+        return [Rounded(x.element, exact, scale)]
+
+    def runs_on(self, chip: str, *operands: Tensor) -> bool:
+        return (
+            chip in ("ascend910b", "ascend910_93")
+            and operands[0].element in (F16, BF16)
+            and self.block_size % 16 == self.stride % 16 == 0
+            and self.stride <= self.block_size <= 128
+            and 0 < operands[0].shape[-2] <= 128
+            and operands[0].shape[-1] in range(16, 257, 16)
+        )
+
+
+@dataclass(frozen=True)
+class CompressGrad(Compress):
+    name: ClassVar[str] = "nsa.compress_grad"
+
+    def expect(self, *operands: Tensor) -> list[Expectation]:
+        dy, x, w, *lens = operands
+        starts = self.starts(x.shape[-3], lens[0] if lens else None)
+        dx, dw = reference.compress_grad(dy.values, x.values, w.values, starts)
+        dx_scale, dw_scale = reference.compress_grad(
+            abs(dy.values), abs(x.values), abs(w.values), starts
+        )
+        return [Rounded(x.element, dx, dx_scale), Rounded(x.element, dw, dw_scale)]
+
+
+def _elementwise_runs_on(chip: str, element: ElementType, rank: int) -> bool:
+    return rank <= 8 and (chip, element) != ("ascend310p", BF16)
+
+
+@dataclass(frozen=True)
+class GeluGrad:
+    name: ClassVar[str] = "nsa.gelu_grad_v2"
+    approximate: str = "none"
+
+    def clauses(self) -> str:
+        return f"approximate({self.approximate})"
+
+    def expect(self, *operands: Tensor) -> list[Expectation]:
+        dy, x = operands
+        exact = reference.gelu_grad(dy.values, x.values, self.approximate)
+        return [Rounded(x.element, exact, np.broadcast_to(abs(dy.values), exact.shape))]
+
+    def runs_on(self, chip: str, *operands: Tensor) -> bool:
+        dy, x = operands
+        shape = np.broadcast_shapes(dy.shape, x.shape)
+        return _elementwise_runs_on(chip, x.element, len(shape)) and (
+            chip == "ascend950" or shape == x.shape
+        )
+
+
+@dataclass(frozen=True)
+class FillDiagonal:
+    name: ClassVar[str] = "nsa.fill_diagonal_v2"
+    wrap: bool = False
+
+    def clauses(self) -> str:
+        return "wrap" if self.wrap else ""
+
+    def expect(self, *operands: Tensor) -> list[Expectation]:
+        x, value = operands
+        bits = f"u{x.element.size}"
+        filled = reference.fill_diagonal(
+            x.stored.view(bits), value.stored.view(bits), self.wrap
+        )
+        return [Bits(Tensor(x.element, filled.view(x.element.storage)))]
+
+    def runs_on(self, chip: str, *operands: Tensor) -> bool:
+        return _elementwise_runs_on(chip, operands[0].element, len(operands[0].shape))
+
+
+@dataclass(frozen=True)
+class FeedsRepeat:
+    name: ClassVar[str] = "nsa.feeds_repeat"
+    output_size: int
+
+    def clauses(self) -> str:
+        return f"output_size({self.output_size})"
+
+    def expect(self, *operands: Tensor) -> list[Expectation]:
+        feeds, times = operands
+        rows = reference.feeds_repeat(feeds.stored, times.values, self.output_size)
+        return [Bits(Tensor(feeds.element, rows))]
+
+    def runs_on(self, chip: str, *operands: Tensor) -> bool:
+        return chip != "ascend310p"
+
+
+Op = Compress | GeluGrad | FillDiagonal | FeedsRepeat

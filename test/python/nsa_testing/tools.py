@@ -1,0 +1,83 @@
+"""Runs the project's tools, which must be on PATH."""
+
+from __future__ import annotations
+
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from .program import Program, Typing
+from .tensors import ElementType, Tensor
+
+TIME_LIMIT_SECONDS = 600
+
+
+class ToolError(AssertionError):
+    """A tool ended with a status other than 0."""
+
+    def __init__(self, command: Sequence[str], status: int, stderr: str) -> None:
+        shown = " ".join(a for a in command if not a.endswith(".npy"))
+        super().__init__(f"{shown}: status {status}\n{stderr[:4000]}")
+        self.status = status
+        self.stderr = stderr
+
+
+def run_tool(*command: str, stdin: str = "") -> str:
+    done = subprocess.run(
+        command,
+        input=stdin,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=TIME_LIMIT_SECONDS,
+        check=False,
+    )
+    if done.returncode != 0:
+        raise ToolError(command, done.returncode, done.stderr)
+    return done.stdout
+
+
+def nsa_opt(module: str, *flags: str) -> str:
+    return run_tool("nsa-opt", *flags, stdin=module)
+
+
+def nsa_run(
+    module: str,
+    inputs: Sequence[Tensor],
+    results: Sequence[ElementType],
+    *flags: str,
+    guard_pages: bool = True,
+) -> list[Tensor]:
+    """Runs `module`, saved as model.mlir. Guard pages also reveal leaks."""
+    with tempfile.TemporaryDirectory() as name:
+        directory = Path(name)
+        model = directory / "model.mlir"
+        model.write_text(module)
+        command = ["nsa-run", str(model), *flags]
+        if guard_pages and not any(flag.startswith("--target") for flag in flags):
+            command.append("--guard-pages")
+        for i, tensor in enumerate(inputs):
+            tensor.save(directory / f"in{i}.npy")
+            command.append(f"--input={directory}/in{i}.npy")
+        files = [directory / f"out{i}.npy" for i in range(len(results))]
+        run_tool(*command, *(f"--output={file}" for file in files))
+        return [Tensor.load(*pair) for pair in zip(files, results, strict=True)]
+
+
+def run_program(program: Program, typing: Typing, *flags: str, guard_pages: bool = True) -> list[Tensor]:
+    if typing in (Typing.DYNAMIC, Typing.MIXED):
+        flags += ("--dynamic",)
+    return nsa_run(
+        program.text(typing),
+        [value.tensor for value in program.inputs],
+        [value.tensor.element for value in program.outputs],
+        *flags,
+        guard_pages=guard_pages,
+    )
+
+
+def check_program(program: Program, typing: Typing, *flags: str, guard_pages: bool = True) -> list[Tensor]:
+    outputs = run_program(program, typing, *flags, guard_pages=guard_pages)
+    program.check(outputs)
+    return outputs
