@@ -24,6 +24,8 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.environment["PYTHONPATH"] = os.path.join(config.test_source_root, "python")
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+config.environment["NSA_SOURCE_DIR"] = config.nsa_source_dir
+config.environment["NSA_BINARY_DIR"] = config.nsa_binary_dir
 config.environment["NSA_LLVM_LIBRARY_DIR"] = config.llvm_library_dir
 
 runner_libraries = ",".join(

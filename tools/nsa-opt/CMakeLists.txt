@@ -1,1 +1,1 @@
-nsa_add_tool(nsa-opt SOURCES nsa-opt.cpp LINK NSARegistration)
+nsa_add_tool(nsa-opt SOURCES nsa-opt.cpp PassHelp.cpp LINK NSARegistration NSASupport)

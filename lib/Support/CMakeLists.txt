@@ -1,0 +1,7 @@
+nsa_add_library(NSASupport
+  SOURCES
+  Files.cpp
+  Tool.cpp
+)
+set_source_files_properties(Tool.cpp PROPERTIES
+  COMPILE_DEFINITIONS NSA_VERSION="${NSA_VERSION}")
