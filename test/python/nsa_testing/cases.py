@@ -60,8 +60,9 @@ def compress_cases() -> Iterator[Case]:
     rng = np.random.default_rng(1)
     by_ends, by_lengths = Compress(4, 2), Compress(4, 2, "lengths")
     # Each sequence has its own windows, and a short one has none.
-    for lengths in ([5, 7], [0, 4, 0, 6, 0], [0, 0, 0], [3, 4, 1], [5, 3], []):
+    for lengths in ((5, 7), (0, 4, 0, 6, 0), (0, 0, 0), (3, 4, 1), (5, 3), ()):
         yield compress_case(rng, by_lengths, F32, (12, 2, 3), lengths)
+    shape: Shape
     for shape in ((0, 2, 3), (9, 0, 3), (9, 2, 0)):
         yield compress_case(rng, by_lengths, F32, shape, [shape[0]])
     yield compress_case(rng, by_ends, F32, (21, 3, 17), [0, 9, 2, 8], I32)
@@ -141,22 +142,22 @@ def feeds_repeat_cases() -> Iterator[Case]:
     rng = np.random.default_rng(5)
 
     def case(
-        element: ElementType, row: Shape, times: list[int], size: int, index: ElementType
+        element: ElementType, row: Shape, times: Sequence[int], size: int, index: ElementType
     ) -> Case:
         feeds = Tensor.random_bits(rng, element, (len(times), *row))
         return FeedsRepeat(size), [feeds, Tensor.of(index, times)]
 
     for element, index in itertools.product(FLOATS, (I32, I64)):
         yield case(element, (67,), [1, 0, 5, 2], 11, index)
-    for row, times in (
-        ((2,), [0, 2, 0, 1, 0]),
-        ((2,), []),
-        ((0,), [1, 2]),
-        ((3,), [0, 0]),
-        ((1,), [5]),
-        ((130,), [1, 1, 1, 1, 1]),
+    for width, counts in (
+        (2, (0, 2, 0, 1, 0)),
+        (2, ()),
+        (0, (1, 2)),
+        (3, (0, 0)),
+        (1, (5,)),
+        (130, (1, 1, 1, 1, 1)),
     ):
-        yield case(F32, row, times, 5, I32)
+        yield case(F32, (width,), counts, 5, I32)
     yield case(F16, (), [2, 0, 33], 40, I64)
     yield case(BF16, (3, 1, 5), [2, 1], 4, I32)
     yield case(F32, (4,), [0, 0], 0, I64)

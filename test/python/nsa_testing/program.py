@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -64,6 +64,30 @@ def _expect(op: Op, operands: Iterable[Tensor]) -> list[Expectation]:
 
 def _join(items: Iterable[str]) -> str:
     return ", ".join(items)
+
+
+def one_op_module(
+    op: str,
+    operands: Sequence[str],
+    results: Sequence[str],
+    splats: Mapping[str, float] | None = None,
+) -> str:
+    """`@main` with one op, valid or not, whose location is layer.py:41:7.
+
+    `op` is its name and clauses. Its operands are the arguments `in0`, `in1` and so
+    on, except those to which `splats` gives a value.
+    """
+    name, _, clauses = op.partition(" ")
+    types, splats = {f"in{i}": type_ for i, type_ in enumerate(operands)}, splats or {}
+    arguments = _join(f"%{n}: {type_}" for n, type_ in types.items() if n not in splats)
+    outputs = _join(f"%out{i}" for i in range(len(results)))
+    return (
+        f"func.func @main({arguments}) -> ({_join(results)}) {{\n"
+        + "".join(f"  %{n} = arith.constant dense<{v}> : {types[n]}\n" for n, v in splats.items())
+        + f"  {outputs} = nsa.{name.removeprefix('nsa.')} {_join(f'%{n}' for n in types)} {clauses}"
+        f' : ({_join(operands)}) -> ({_join(results)}) loc("layer.py":41:7)\n'
+        f"  return {outputs} : {_join(results)}\n}}\n"
+    )
 
 
 class Program:

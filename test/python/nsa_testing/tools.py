@@ -43,19 +43,18 @@ def nsa_opt(module: str, *flags: str) -> str:
 
 
 def nsa_run(
-    module: str,
-    inputs: Sequence[Tensor],
-    results: Sequence[ElementType],
-    *flags: str,
-    guard_pages: bool = True,
+    module: str, inputs: Sequence[Tensor], results: Sequence[ElementType], *flags: str
 ) -> list[Tensor]:
-    """Runs `module`, saved as model.mlir. Guard pages also reveal leaks."""
+    """Runs `module`, saved as model.mlir.
+
+    On the CPU, --guard-pages also fills fresh memory with NaN and reports leaks.
+    """
     with tempfile.TemporaryDirectory() as name:
         directory = Path(name)
         model = directory / "model.mlir"
         model.write_text(module)
         command = ["nsa-run", str(model), *flags]
-        if guard_pages and not any(flag.startswith("--target") for flag in flags):
+        if not any(flag.startswith("--target") for flag in flags):
             command.append("--guard-pages")
         for i, tensor in enumerate(inputs):
             tensor.save(directory / f"in{i}.npy")
@@ -65,7 +64,7 @@ def nsa_run(
         return [Tensor.load(*pair) for pair in zip(files, results, strict=True)]
 
 
-def run_program(program: Program, typing: Typing, *flags: str, guard_pages: bool = True) -> list[Tensor]:
+def run_program(program: Program, typing: Typing, *flags: str) -> list[Tensor]:
     if typing in (Typing.DYNAMIC, Typing.MIXED):
         flags += ("--dynamic",)
     return nsa_run(
@@ -73,11 +72,20 @@ def run_program(program: Program, typing: Typing, *flags: str, guard_pages: bool
         [value.tensor for value in program.inputs],
         [value.tensor.element for value in program.outputs],
         *flags,
-        guard_pages=guard_pages,
     )
 
 
-def check_program(program: Program, typing: Typing, *flags: str, guard_pages: bool = True) -> list[Tensor]:
-    outputs = run_program(program, typing, *flags, guard_pages=guard_pages)
+def check_program(program: Program, typing: Typing, *flags: str) -> list[Tensor]:
+    outputs = run_program(program, typing, *flags)
     program.check(outputs)
     return outputs
+
+
+def check_thread_counts(program: Program, typing: Typing, counts: Sequence[int]) -> None:
+    """One thread gives the right results, and each of `counts` the same bits."""
+    serial = check_program(program, typing, "--threads=1")
+    for threads in counts:
+        parallel = run_program(program, typing, f"--threads={threads}")
+        for value, one, many in zip(program.outputs, serial, parallel, strict=True):
+            if not one.same_bits(many):
+                raise AssertionError(f"{value.name} changes with {threads} threads")

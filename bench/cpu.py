@@ -1,0 +1,165 @@
+#!/usr/bin/python3
+"""Times the CPU code beside PyTorch, Inductor, XLA and the memory floor.
+
+  bench/cpu.py                        everything; docs/performance.md has the method
+  bench/cpu.py --update-docs          and rewrite the figures there and in the README
+  bench/cpu.py --quick                nsa-run and the floor on the main workloads
+  bench/cpu.py --quick 'gelu*'        the same on some workloads
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import fnmatch
+import os
+import platform
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from cpu_benchmark import ROOT, report
+from cpu_benchmark.contestants import Floor, Ours, Peers
+from cpu_benchmark.workloads import MAIN, OTHER
+
+WORKLOADS = MAIN | OTHER
+CORES = len(os.sched_getaffinity(0))
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__,
+        epilog="workloads:\n  " + "\n  ".join(WORKLOADS),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("patterns", nargs="*", metavar="WORKLOAD", help="a name, or a pattern with *")
+    add("--quick", action="store_true", help="time only nsa-run and the floor")
+    add("--dynamic", action="store_true", help="with --quick: time --dynamic too")
+    add("--update-docs", action="store_true", help="rewrite the documented figures")
+    add("--nsa-run", type=Path, default=ROOT / "build/bin/nsa-run", metavar="FILE")
+    add(
+        "--peers",
+        type=Path,
+        default=ROOT / "build/peers",
+        metavar="DIR",
+        help="an environment with PyTorch and JAX; micromamba creates a missing one "
+        "(default: build/peers)",
+    )
+    options = parser.parse_args()
+    if options.update_docs and (options.quick or options.patterns):
+        parser.error("--update-docs needs a full run")
+    if not options.nsa_run.exists():
+        parser.error(f"{options.nsa_run} is missing: run scripts/build")
+    options.names = [] if options.patterns else list(MAIN if options.quick else WORKLOADS)
+    for pattern in options.patterns:
+        if not (names := fnmatch.filter(WORKLOADS, pattern)):
+            parser.error(f"no workload matches '{pattern}'; --help lists them")
+        options.names += names
+    return options
+
+
+def with_progress(names: list[str], activity: str) -> Iterator[str]:
+    for position, name in enumerate(names, 1):
+        start = time.monotonic()
+        print(f"[{position}/{len(names)}] {activity} {name}", end="", file=sys.stderr)
+        sys.stderr.flush()
+        yield name
+        print(f" ({time.monotonic() - start:.0f} s)", file=sys.stderr)
+
+
+class Benchmark:
+    def __init__(self, tool: Path, directory: Path) -> None:
+        self.tool, self.directory, self.floor = tool, directory, Floor(directory)
+
+    def time(self, name: str, dynamic: bool, peers: Peers | None) -> report.Times:
+        problem = WORKLOADS[name](1)
+        ours = Ours(self.tool, problem, self.directory)
+        return report.Times(
+            name,
+            problem.describe(),
+            ours.median_ms(),
+            self.floor.median_ms(problem, CORES),
+            ours.median_ms("--dynamic") if dynamic else None,
+            peers.race(name, ours) if peers else {},
+        )
+
+    def scale(self, name: str) -> report.Scaling:
+        def time_both(threads: int) -> tuple[float, float]:
+            floor = self.floor.median_ms(problem, threads)
+            return ours.median_ms(f"--threads={threads}"), floor
+
+        def ratios(a: tuple[float, float], b: tuple[float, float]) -> tuple[float, float]:
+            return a[0] / b[0], a[1] / b[1]
+
+        problem = WORKLOADS[name](1)
+        ours = Ours(self.tool, problem, self.directory)
+        counts = sorted({CORES, *(2**i for i in range(CORES.bit_length()))})
+        times = {threads: time_both(threads) for threads in counts}
+        seconds, peak = ours.run_once()
+        data = problem.bytes_read + problem.bytes_written
+
+        problem = WORKLOADS[name](10)
+        ours = Ours(self.tool, problem, self.directory)
+        # The growth of the peak leaves out the compiler's own memory.
+        added_peak = ours.run_once()[1] - peak
+        added_data = problem.bytes_read + problem.bytes_written - data
+        return report.Scaling(
+            name,
+            {threads: ratios(times[1], times[threads]) for threads in counts[1:]},
+            ratios(time_both(CORES), times[CORES]),
+            data,
+            added_peak / added_data,
+            seconds,
+        )
+
+
+def describe_machine(peers: Peers) -> str:
+    cpu = Path("/proc/cpuinfo").read_text()
+    model = re.search(r"model name\s*: (.*)", cpu)
+    vectors = "AVX-512" if "avx512f" in cpu else "AVX2" if "avx2" in cpu else None
+    return (
+        f"Measured on {CORES} CPUs of an {model[1] if model else platform.machine()}"
+        f"{f' with {vectors}' if vectors else ''}, against {peers.versions}."
+    )
+
+
+def update_docs(machine: str, times: list[report.Times], scaling: str) -> None:
+    main, other = times[: len(MAIN)], times[len(MAIN) :]
+    sections = {"main": report.table(main), "other": report.table(other)}
+    sections |= {"machine": machine, "scaling": scaling}
+    report.rewrite(ROOT / "docs/performance.md", sections)
+    report.rewrite(ROOT / "README.md", {"speed": report.headline(main)})
+    (ROOT / "docs/performance.svg").write_text(report.chart(main))
+
+
+def main() -> None:
+    options = parse_arguments()
+    with tempfile.TemporaryDirectory() as directory:
+        benchmark = Benchmark(options.nsa_run, Path(directory))
+        with contextlib.ExitStack() as stack:
+            peers = None if options.quick else stack.enter_context(Peers(options.peers))
+            times = [
+                benchmark.time(name, options.dynamic or not options.quick, peers)
+                for name in with_progress(options.names, "timing")
+            ]
+        print(report.table(times), flush=True)
+        names = [name for name in options.names if name in MAIN]
+        if not peers or not names:
+            return
+        scaling = report.table(map(benchmark.scale, with_progress(names, "scaling")))
+    machine = describe_machine(peers)
+    print(f"\n{scaling}\n\n{machine} All results agree.")
+    if options.update_docs:
+        update_docs(machine, times, scaling)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except subprocess.CalledProcessError as failure:
+        sys.exit(f"\nerror: {failure}")

@@ -1,0 +1,118 @@
+"""Starts and times each contestant: nsa-run, the memory floor and the peers."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from .workloads import Problem
+
+HERE = Path(__file__).resolve().parent
+CALLS = 21
+PEER_PACKAGES = ("python=3.12", "pytorch-cpu", "jax", "ml_dtypes", "numpy")
+
+# glibc then keeps freed memory, so that no contestant pays for page faults. XLA
+# allocates on its own threads, whose arenas would ignore the first two settings.
+WARM_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "-1", "MALLOC_ARENA_MAX": "1"}
+
+# A child inherits its parent's peak memory, so a small process has to start it.
+PRINT_PEAK_KIB = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def _last_number(command: Sequence[str | Path], **environment: str) -> float:
+    output = subprocess.check_output(command, env=os.environ | environment, text=True)
+    return float(output.split()[-1])
+
+
+class Ours:
+    """nsa-run on one problem, whose files it keeps in `directory`."""
+
+    def __init__(self, tool: Path, problem: Problem, directory: Path) -> None:
+        model = directory / "model.mlir"
+        model.write_text(problem.module())
+        self.inputs: list[str] = []
+        for i, tensor in enumerate(problem.make_inputs()):
+            self.inputs.append(f"{directory}/in{i}.npy")
+            tensor.save(Path(self.inputs[-1]))
+        self.outputs = [
+            f"{directory}/out{i}.npy" for i in range(len(problem.result_shapes))
+        ]
+        self.command = [str(tool), str(model), *(f"--input={f}" for f in self.inputs)]
+
+    def median_ms(self, *flags: str) -> float:
+        return _last_number([*self.command, f"--repeat={CALLS}", *flags], **WARM_MEMORY)
+
+    def write_results(self) -> None:
+        subprocess.check_call([*self.command, *(f"--output={f}" for f in self.outputs)])
+
+    def run_once(self) -> tuple[float, float]:
+        """The seconds from start to exit, and the peak resident bytes."""
+        start = time.perf_counter()
+        kib = _last_number([sys.executable, "-c", PRINT_PEAK_KIB, *self.command])
+        return time.perf_counter() - start, 1024 * kib
+
+
+class Floor:
+    def __init__(self, directory: Path) -> None:
+        self.program = directory / "floor"
+        compiler = shutil.which("clang-22") or "clang"
+        flags = ["-O3", "-march=native", "-fopenmp", "-o", str(self.program)]
+        subprocess.check_call([compiler, *flags, str(HERE / "floor.c")])
+
+    def median_ms(self, problem: Problem, threads: int) -> float:
+        arguments = map(str, (problem.bytes_read, problem.bytes_written, CALLS))
+        return _last_number([self.program, *arguments], OMP_NUM_THREADS=str(threads))
+
+
+class Peers:
+    """PyTorch and XLA, in a process that lives as long as this object is entered."""
+
+    def __init__(self, prefix: Path) -> None:
+        python = prefix / "bin" / "python"
+        if not python.exists():
+            if not shutil.which("micromamba"):
+                sys.exit("error: setting up the peers needs micromamba; see --help")
+            print(f"Installing the peers in {prefix}", file=sys.stderr)
+            create = ["micromamba", "create", "-y", "-c", "conda-forge", "-p", str(prefix)]
+            subprocess.check_call([*create, *PEER_PACKAGES], stdout=sys.stderr)
+        environment = os.environ | WARM_MEMORY | {"PYTHONPATH": str(HERE.parent)}
+        # Without this, conda-forge's Inductor falls back to scalar code.
+        if (sleef := prefix / "lib" / "libsleef.so").exists():
+            environment["LD_PRELOAD"] = str(sleef)
+        self.worker = subprocess.Popen(
+            [python, "-B", "-m", "cpu_benchmark.peer_worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment,
+            text=True,
+        )
+        self.versions: str = self._receive()
+
+    def __enter__(self) -> Peers:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.worker.communicate()
+
+    def _receive(self) -> Any:
+        assert self.worker.stdout
+        return json.loads(self.worker.stdout.readline() or sys.exit("error: a peer failed"))
+
+    def race(self, workload: str, ours: Ours) -> dict[str, float]:
+        """Each peer's median milliseconds. Exits if its results differ from ours."""
+        ours.write_results()
+        request = {"workload": workload, "calls": CALLS}
+        request |= {"inputs": ours.inputs, "ours": ours.outputs}
+        print(json.dumps(request), file=self.worker.stdin, flush=True)
+        return dict(self._receive())
