@@ -4,4 +4,5 @@ nsa_add_library(NSARegistration
 
   LINK
   NSADialect
+  NSATransforms
 )

@@ -3,6 +3,7 @@
 #include "Dialect/NSA/Registration.h"
 
 #include "Dialect/NSA/IR/NSADialect.h"
+#include "Dialect/NSA/Transforms/Passes.h"
 #include "mlir/IR/DialectRegistry.h"
 
 #include <mutex>
@@ -18,6 +19,7 @@ void nsa::registerNSAPasses() {
   static std::once_flag once;
   std::call_once(once, [] {
     // Passes.
+    registerNSATransformsPasses();
   });
 }
 

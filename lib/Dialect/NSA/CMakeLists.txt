@@ -14,3 +14,5 @@ nsa_add_library(NSADialect
     Shape/IRShapeEvaluator.cpp
     Shape/ShapeEvaluator.cpp
     Shape/TypeMerging.cpp)
+
+add_subdirectory(Transforms)
