@@ -107,8 +107,7 @@ Error nsa::OutputFile::openStream() {
 
 nsa::OutputFile::~OutputFile() {
   // A stream that dies with an error ends the process.
-  if (stream)
-    consumeError(flush());
+  consumeError(close());
   if (temporary.empty())
     return;
   std::ignore = fs::remove(temporary);
@@ -123,22 +122,25 @@ Error nsa::OutputFile::explain(Error cause) const {
                            toString(std::move(cause)));
 }
 
-Error nsa::OutputFile::flush() {
-  stream->flush();
+Error nsa::OutputFile::close() {
+  if (!stream)
+    return Error::success();
+  // A network file system may report a full disk only when a file is closed.
+  if (temporary.empty())
+    stream->flush();
+  else
+    stream->close();
   std::error_code code = stream->error();
   stream->clear_error();
+  stream.reset();
   return explain(errorCodeToError(code));
 }
 
 Error nsa::OutputFile::commit() {
-  if (Error error = flush())
+  if (Error error = close())
     return error;
   if (temporary.empty())
     return Error::success();
-  // A network file system may report a full disk only now.
-  stream->close();
-  if (Error error = flush())
-    return error;
   return explain(errorCodeToError(fs::rename(temporary, destination)));
 }
 

@@ -37,8 +37,8 @@ public:
   /// The file that `commit` replaces, or "" for one that is written directly.
   llvm::StringRef getDestination() const { return destination; }
 
-  /// Reports any write that has failed so far.
-  llvm::Error flush();
+  /// Ends the writing, and reports any write that failed.
+  llvm::Error close();
 
   /// Puts the file in its place. Without this call it is discarded.
   llvm::Error commit();

@@ -84,6 +84,11 @@ void nsa::parseToolCommandLine(int argc, char **argv, StringRef overview,
 int nsa::reportToolError(Error error) {
   if (!error)
     return EXIT_SUCCESS;
-  WithColor::error() << toString(std::move(error)) << "\n";
+  handleAllErrors(std::move(error), [](const ErrorInfoBase &cause) {
+    std::string message = cause.message();
+    // A failed run-time check comes as a whole diagnostic.
+    bool isLocated = StringRef(message).contains(": error: ");
+    (isLocated ? errs() : WithColor::error()) << message << "\n";
+  });
   return EXIT_FAILURE;
 }

@@ -1,0 +1,36 @@
+//===- Calls.h - Timed and guarded calls ------------------------*- C++ -*-===//
+
+#ifndef NSA_LIB_RUNNER_CALLS_H
+#define NSA_LIB_RUNNER_CALLS_H
+
+#include "Dialect/NSA/CPU/CallingConvention.h"
+#include "Runner/Tensor.h"
+
+#include <functional>
+#include <vector>
+
+namespace mlir::nsa {
+
+/// A compiled function.
+struct Callee {
+  std::function<llvm::Error(const NSATensor *arguments, NSATensor *results)>
+      call;
+  llvm::SmallVector<ElementType> results;
+  /// Whether it takes its memory from `guarded`, and not from `pool`.
+  bool isGuarded = false;
+};
+
+struct Outcome {
+  std::vector<Tensor> results;
+  /// Of the calls after the first, if there were any.
+  std::optional<double> medianMilliseconds;
+};
+
+/// Calls `callee` once, and then `repeat` more times.
+llvm::Expected<Outcome> callRepeatedly(const Callee &callee,
+                                       llvm::ArrayRef<Tensor> arguments,
+                                       unsigned repeat);
+
+} // namespace mlir::nsa
+
+#endif // NSA_LIB_RUNNER_CALLS_H

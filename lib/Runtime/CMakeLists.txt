@@ -1,0 +1,18 @@
+nsa_add_library(NSARuntime
+  SOURCES
+  CodeGen.cpp
+  ElementType.cpp
+  Executable.cpp
+  Optimizer.cpp
+  Signature.cpp
+  SourceModule.cpp
+  Target.cpp
+
+  LINK
+  NSACPU
+  NSARegistration
+  NSATransforms
+  ${CMAKE_DL_LIBS}
+)
+set_source_files_properties(Executable.cpp PROPERTIES
+  COMPILE_DEFINITIONS NSA_LLVM_LIBRARY_DIR="${LLVM_LIBRARY_DIR}")

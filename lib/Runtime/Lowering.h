@@ -1,0 +1,28 @@
+//===- Lowering.h - From nsa to optimized LLVM IR ---------------*- C++ -*-===//
+
+#ifndef NSA_LIB_RUNTIME_LOWERING_H
+#define NSA_LIB_RUNTIME_LOWERING_H
+
+#include "mlir/IR/BuiltinOps.h"
+
+#include <memory>
+
+namespace llvm {
+class LLVMContext;
+class Module;
+class TargetMachine;
+} // namespace llvm
+
+namespace mlir::nsa {
+
+/// Runs the CPU pipeline on `module`, for `cpu` or, if that is empty, the host.
+LogicalResult lowerToLLVMDialect(ModuleOp module, StringRef cpu);
+
+/// Translates the result and optimizes it. Gives null after a diagnostic.
+std::unique_ptr<llvm::Module> translateAndOptimize(ModuleOp module,
+                                                   llvm::TargetMachine &machine,
+                                                   llvm::LLVMContext &context);
+
+} // namespace mlir::nsa
+
+#endif // NSA_LIB_RUNTIME_LOWERING_H

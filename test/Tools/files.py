@@ -1,0 +1,74 @@
+# RUN: %python %s
+"""Every tool reads IR as editors save it, and never damages an existing output."""
+
+import resource
+import stat
+import unittest
+from pathlib import Path
+
+from nsa_testing.workspace import WorkspaceTest
+
+MODULE = """func.func @main() -> tensor<4000xi32> {
+  %0 = arith.constant dense<7> : tensor<4000xi32>
+  return %0 : tensor<4000xi32>
+}
+"""
+WRITERS = {
+    "nsa-opt": ["nsa-opt", "model.mlir", "-o"],
+    "nsa-run": ["nsa-run", "model.mlir", "--output"],
+    "object file": ["nsa-run", "model.mlir", "--emit-object"],
+}
+
+
+def limit_file_size():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (64, 64))
+
+
+class FilesTest(WorkspaceTest):
+    def setUp(self):
+        super().setUp()
+        Path("model.mlir").write_text(MODULE)
+
+    def test_encodings(self):
+        for tool in ("nsa-opt", "nsa-run"):
+            clean = self.succeeds(tool, "model.mlir")
+            for encoding in ("utf-8", "utf-8-sig", "utf-16"):
+                with self.subTest(tool=tool, encoding=encoding):
+                    Path("saved.mlir").write_text(f"// é\n{MODULE}", encoding, newline="\r\n")
+                    self.assertEqual(self.succeeds(tool, "saved.mlir"), clean)
+
+    def test_missing_input(self):
+        for tool in ("nsa-opt", "nsa-run"):
+            self.fails([tool, "absent.mlir"], "'absent.mlir'", "No such file")
+            self.fails([tool, "."], "'.'", "Is a directory")
+
+    def test_failed_writes(self):
+        for name, command in WRITERS.items():
+            with self.subTest(name):
+                self.fails([*command, "/dev/full"], "'/dev/full'", "No space left")
+                self.fails([*command, "absent/out"], "'absent/out'", "No such file")
+                self.fails([*command, "."], "'.'", "Is a directory")
+                Path("out").write_text("old")
+                self.fails([*command, "out"], "'out'", "too large", preexec_fn=limit_file_size)
+                self.assert_files(out="old", others=["model.mlir"])
+
+    def test_bad_module_keeps_the_old_output(self):
+        Path("model.mlir").write_text("not.ir")
+        Path("out").write_text("old")
+        for command in WRITERS.values():
+            self.fails([*command, "out"], "model.mlir:1:1: error")
+            self.assert_files(out="old", others=["model.mlir"])
+
+    def test_link_and_permissions_survive(self):
+        Path("target").touch(0o600)
+        Path("link").symlink_to("target")
+        self.succeeds(*WRITERS["nsa-opt"], "link")
+        self.assertIn("dense<7>", Path("target").read_text())
+        self.assertEqual(stat.S_IMODE(Path("target").stat().st_mode), 0o600)
+
+    def test_output_over_input(self):
+        self.succeeds(*WRITERS["nsa-opt"], "model.mlir")
+        self.assertIn("module {", Path("model.mlir").read_text())
+
+
+unittest.main()
