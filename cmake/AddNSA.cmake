@@ -27,28 +27,54 @@ function(nsa_tablegen source)
   add_dependencies(NSAGeneratedHeaders ${name})
 endfunction()
 
-# Gives a target the project's language level, warnings and include paths.
-function(nsa_configure_target target)
-  target_compile_features(${target} PUBLIC cxx_std_17)
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-unused-parameter
-    $<$<BOOL:${NSA_WARNINGS_AS_ERRORS}>:-Werror>)
-  target_include_directories(${target}
-    PUBLIC $<BUILD_INTERFACE:${NSA_SOURCE_DIR}/include>
-    PRIVATE ${NSA_SOURCE_DIR}/lib)
-  target_include_directories(${target} SYSTEM PUBLIC
-    $<BUILD_INTERFACE:${NSA_BINARY_DIR}/include>
-    "$<BUILD_INTERFACE:${MLIR_INCLUDE_DIRS};${LLVM_INCLUDE_DIRS}>")
-  target_link_libraries(${target} PUBLIC MLIR LLVM)
-  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-  add_dependencies(${target} NSAGeneratedHeaders)
+# Makes NSAFoo available to hosts as NSA::Foo, and installs it.
+function(nsa_export_library target)
+  string(REGEX REPLACE "^NSA(.)" "\\1" name ${target})
+  add_library(NSA::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  if(NSA_INSTALL)
+    install(TARGETS ${target} EXPORT NSATargets DESTINATION lib)
+  endif()
 endfunction()
 
-# nsa_add_library(<name> SOURCES <file>... [LINK <library>...])
+# Our include paths and MLIR's. NSAConfig.cmake adds the latter after installation.
+add_library(NSAHeaders INTERFACE)
+target_include_directories(NSAHeaders INTERFACE
+  $<BUILD_INTERFACE:${NSA_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:include>)
+target_include_directories(NSAHeaders SYSTEM INTERFACE
+  $<BUILD_INTERFACE:${NSA_BINARY_DIR}/include>
+  "$<BUILD_INTERFACE:${MLIR_INCLUDE_DIRS};${LLVM_INCLUDE_DIRS}>")
+add_dependencies(NSAHeaders NSAGeneratedHeaders)
+nsa_export_library(NSAHeaders)
+
+# Gives a target the project's language level, warnings and include paths.
+function(nsa_configure_target target)
+  # A host of a static library compiles and links against MLIR as we do.
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL STATIC_LIBRARY)
+    set(scope PUBLIC)
+  else()
+    set(scope PRIVATE)
+  endif()
+  target_compile_features(${target} ${scope} cxx_std_17)
+  target_link_libraries(${target} ${scope} NSAHeaders MLIR LLVM)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-unused-parameter
+    $<$<BOOL:${NSA_WARNINGS_AS_ERRORS}>:-Werror>)
+  target_include_directories(${target} PRIVATE ${NSA_SOURCE_DIR}/lib)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+endfunction()
+
+# nsa_add_library(<name> [INTERNAL] SOURCES <file>... [LINK <library>...])
+# An INTERNAL library serves our tools alone, and is not installed.
 function(nsa_add_library name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;LINK" ${ARGN})
+  cmake_parse_arguments(ARG "INTERNAL" "" "SOURCES;LINK" ${ARGN})
   add_library(${name} STATIC ${ARG_SOURCES})
   nsa_configure_target(${name})
   target_link_libraries(${name} PUBLIC ${ARG_LINK})
+  if(NOT ARG_INTERNAL)
+    nsa_export_library(${name})
+  endif()
 endfunction()
 
 # nsa_add_tool(<name> SOURCES <file>... [LINK <library>...])
@@ -60,4 +86,7 @@ function(nsa_add_tool name)
   set_target_properties(${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${NSA_BINARY_DIR}/bin)
   add_dependencies(nsa-tools ${name})
+  if(NSA_INSTALL)
+    install(TARGETS ${name} EXPORT NSATargets DESTINATION bin)
+  endif()
 endfunction()

@@ -28,6 +28,11 @@ function(nsa_add_test_tool name)
   add_dependencies(nsa-test-depends ${name})
 endfunction()
 
+if(TARGET NSACPU)
+  add_subdirectory(CAPI)
+endif()
+add_subdirectory(fuzz)
+
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 add_custom_target(check-nsa

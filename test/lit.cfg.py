@@ -3,7 +3,9 @@
 # ruff: noqa: F821 (lit defines `config`)
 
 import os
+import platform
 import shlex
+import shutil
 
 import lit.formats
 
@@ -24,6 +26,7 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.environment["PYTHONPATH"] = os.path.join(config.test_source_root, "python")
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+config.environment["CMAKE_CXX_COMPILER_LAUNCHER"] = config.compiler_launcher
 config.environment["NSA_SOURCE_DIR"] = config.nsa_source_dir
 config.environment["NSA_BINARY_DIR"] = config.nsa_binary_dir
 config.environment["NSA_LLVM_LIBRARY_DIR"] = config.llvm_library_dir
@@ -35,12 +38,41 @@ runner_libraries = ",".join(
 paths = {
     "%python": config.python,
     "%cmake": config.cmake,
+    "%cpack": config.cpack,
     "%nsa_source_dir": config.nsa_source_dir,
     "%nsa_binary_dir": config.nsa_binary_dir,
     "%llvm_library_dir": config.llvm_library_dir,
+    "%llvm_include_dir": config.llvm_include_dir,
     "%mlir_dir": config.mlir_dir,
     "%mlir_runner_libs": runner_libraries,
     "%cc": config.c_compiler,
     "%cxx": config.cxx_compiler,
 }
 config.substitutions += [(name, shlex.quote(path)) for name, path in paths.items()]
+
+features = {
+    "dlpack": not config.dlpack_dir.endswith("NOTFOUND"),
+    "dpkg": shutil.which("dpkg") and config.llvm_library_dir.startswith("/usr/lib/"),
+    "git": shutil.which("git"),
+    "libfuzzer": config.has_libfuzzer,
+    "sanitizers": config.sanitizer_flags,
+    platform.machine(): True,
+}
+config.available_features.update(name for name, present in features.items() if present)
+
+# A host need not share our compiler, unless it must link our sanitizers.
+host = {"C_COMPILER": config.c_compiler, "CXX_COMPILER": config.cxx_compiler}
+if config.sanitizer_flags:
+    host |= {"C_FLAGS": config.sanitizer_flags, "CXX_FLAGS": config.sanitizer_flags}
+elif shutil.which("g++"):
+    host = {"C_COMPILER": "gcc", "CXX_COMPILER": "g++"}
+config.substitutions += [
+    ("%host_compilers", shlex.join(f"-DCMAKE_{name}={value}" for name, value in host.items())),
+    ("%fuzz_limit", lit_config.params.get("fuzz", "-runs=10000")),
+]
+
+# MLIR's own code is not instrumented, so its inline allocators must not poison memory.
+config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0:allocator_may_return_null=1"
+# The default status, 1, would pass for an error that a test expects.
+config.environment["ASAN_OPTIONS"] += ":exitcode=99"
+config.environment["UBSAN_OPTIONS"] = "print_stacktrace=1:exitcode=99"

@@ -1,1 +1,6 @@
 add_subdirectory(nsa-opt)
+add_subdirectory(nsa-lsp-server)
+add_subdirectory(nsa-plugin)
+if(TARGET NSACPU)
+  add_subdirectory(nsa-run)
+endif()

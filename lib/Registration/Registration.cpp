@@ -4,6 +4,8 @@
 
 #include "Dialect/NSA/IR/NSADialect.h"
 #include "Dialect/NSA/Transforms/Passes.h"
+#include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/DialectRegistry.h"
 
 #include <mutex>
@@ -12,7 +14,8 @@ using namespace mlir;
 
 void nsa::registerNSADialects(DialectRegistry &registry) {
   // Dialects.
-  registry.insert<NSADialect>();
+  registry.insert<NSADialect, func::FuncDialect>();
+  func::registerInlinerExtension(registry);
 }
 
 void nsa::registerNSAPasses() {

@@ -1,0 +1,25 @@
+# One shared library, so that C and Python hosts need nothing else. It includes
+# the core of MLIR's C API, which Debian ships only as archives.
+add_library(NSACAPI SHARED Dialects.cpp)
+nsa_configure_target(NSACAPI)
+target_link_libraries(NSACAPI PRIVATE NSARegistration)
+foreach(archive MLIRCAPIIR MLIRCAPIRegisterEverything MLIRCAPITransforms)
+  # By file: the target would bring static copies of what libMLIR holds.
+  target_link_libraries(NSACAPI PRIVATE
+    $<LINK_LIBRARY:WHOLE_ARCHIVE,${LLVM_LIBRARY_DIR}/lib${archive}.a>)
+endforeach()
+target_link_libraries(NSACAPI PUBLIC NSAHeaders)
+set_target_properties(NSACAPI PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${NSA_BINARY_DIR}/lib
+  SOVERSION ${NSA_VERSION_MAJOR}.${NSA_VERSION_MINOR})
+nsa_export_library(NSACAPI)
+add_dependencies(nsa-tools NSACAPI)
+
+if(NSA_DLPACK_INCLUDE_DIR)
+  target_sources(NSACAPI PRIVATE DLPack.cpp Runtime.cpp)
+  target_include_directories(NSACAPI SYSTEM PUBLIC
+    $<BUILD_INTERFACE:${NSA_DLPACK_INCLUDE_DIR}>)
+  target_link_libraries(NSACAPI PRIVATE NSARuntime NSASupport)
+else()
+  message(STATUS "No run-time C API: it needs dlpack/dlpack.h (libdlpack-dev)")
+endif()

@@ -1,0 +1,189 @@
+//===- Runtime.cpp - C API that compiles and calls ------------------------===//
+
+#include "Dialect/NSA/CAPI/Runtime.h"
+
+#include "CAPI/DLPack.h"
+#include "Dialect/NSA/Runtime/Executable.h"
+#include "Runtime/Signature.h"
+#include "Runtime/SourceModule.h"
+#include "Support/Files.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace mlir::nsa;
+using llvm::createStringError;
+using llvm::Error;
+using llvm::Expected;
+
+struct NSAStatus {
+  std::string message;
+};
+
+struct NSAExecutable {
+  std::unique_ptr<Executable> code;
+  std::vector<Signature> signatures;
+};
+
+static NSAStatus *toStatus(Error error, StringRef diagnostics = "") {
+  if (!error)
+    return nullptr;
+  return new NSAStatus{(diagnostics + toString(std::move(error))).str()};
+}
+
+const char *nsaStatusGetMessage(const NSAStatus *status) {
+  return status ? status->message.c_str() : "";
+}
+
+void nsaStatusDestroy(NSAStatus *status) { delete status; }
+
+static Error checkCount(const Signature &signature, StringRef what,
+                        size_t wanted, const void *array, size_t given) {
+  if (given != wanted)
+    return createStringError("the number of " + what + " of @" +
+                             signature.name + " is " + Twine(wanted) +
+                             ", but got " + Twine(given));
+  if (given && !array)
+    return createStringError("the array of " + what + " is null");
+  return Error::success();
+}
+
+static Expected<std::vector<ValueType>>
+checkArguments(const Signature &signature, const DLTensor *arguments,
+               size_t count) {
+  if (Error error = checkCount(signature, "arguments",
+                               signature.parameters.size(), arguments, count))
+    return error;
+  std::vector<ValueType> types;
+  for (auto [position, parameter] : llvm::enumerate(signature.parameters)) {
+    Expected<ValueType> type = getValueType(arguments[position]);
+    if (!type || type->element != parameter.element ||
+        !parameter.acceptsShape(type->shape))
+      return createStringError(signature.describeMismatch(
+          position,
+          type ? "it is " + type->str() : toString(type.takeError())));
+    types.push_back(std::move(*type));
+  }
+  return types;
+}
+
+static Error selectFunction(ModuleOp module, const NSACompileOptions &options) {
+  Expected<Signature> signature = isolateFunction(module, options.function);
+  if (!signature || !options.numExampleArguments)
+    return signature.takeError();
+  auto types = checkArguments(*signature, options.exampleArguments,
+                              options.numExampleArguments);
+  if (!types)
+    return types.takeError();
+  return specializeFunction(module, signature->name, *types);
+}
+
+static Error compile(StringRef text, const NSACompileOptions &options,
+                     raw_ostream &diagnostics, NSAExecutable &executable) {
+  auto buffer =
+      decodeSource(text, options.sourceName ? options.sourceName : "<source>");
+  if (!buffer)
+    return buffer.takeError();
+  auto source = SourceModule::parse(std::move(*buffer), diagnostics);
+  if (!source)
+    return source.takeError();
+  ModuleOp module = (*source)->get();
+  if (options.function || options.numExampleArguments)
+    if (Error error = selectFunction(module, options))
+      return error;
+  for (StringRef name : getPublicFunctions(module))
+    if (Error error = Signature::get(module, name)
+                          .moveInto(executable.signatures.emplace_back()))
+      return error;
+  return Executable::compile(
+             module, {StringRef(options.cpu).str(), options.threads, {}})
+      .moveInto(executable.code);
+}
+
+NSAStatus *nsaExecutableCompile(const char *source, size_t size,
+                                const NSACompileOptions *options,
+                                NSAExecutable **executable) {
+  if (executable)
+    *executable = nullptr;
+  if (!source || !executable)
+    return toStatus(createStringError("'source' or 'executable' is null"));
+  std::string diagnostics;
+  llvm::raw_string_ostream stream(diagnostics);
+  auto compiled = std::make_unique<NSAExecutable>();
+  if (Error error =
+          compile({source, size}, options ? *options : NSACompileOptions{},
+                  stream, *compiled))
+    return toStatus(std::move(error), diagnostics);
+  *executable = compiled.release();
+  return nullptr;
+}
+
+void nsaExecutableDestroy(NSAExecutable *executable) { delete executable; }
+
+static Expected<const Signature &>
+findSignature(const NSAExecutable *executable, const char *function) {
+  if (!executable)
+    return createStringError("the executable is null");
+  ArrayRef<Signature> signatures = executable->signatures;
+  if (!function && signatures.size() == 1)
+    return signatures.front();
+  StringRef name = function ? function : "main";
+  SmallVector<StringRef> names;
+  for (const Signature &signature : signatures) {
+    if (signature.name == name)
+      return signature;
+    names.push_back(signature.name);
+  }
+  return createMissingFunctionError(name, names);
+}
+
+NSAStatus *nsaExecutableGetArity(const NSAExecutable *executable,
+                                 const char *function, size_t *numArguments,
+                                 size_t *numResults) {
+  Expected<const Signature &> signature = findSignature(executable, function);
+  if (signature && numArguments)
+    *numArguments = signature->parameters.size();
+  if (signature && numResults)
+    *numResults = signature->results.size();
+  return toStatus(signature.takeError());
+}
+
+static Error call(const Executable &code, const Signature &signature,
+                  const DLTensor *arguments, size_t numArguments,
+                  DLManagedTensor **results, size_t numResults) {
+  auto types = checkArguments(signature, arguments, numArguments);
+  if (!types)
+    return types.takeError();
+  if (Error error = checkCount(signature, "results", signature.results.size(),
+                               results, numResults))
+    return error;
+
+  SmallVector<DenseElements> storage;
+  SmallVector<NSATensor, 4> inputs, outputs(numResults);
+  for (auto [position, type] : llvm::enumerate(*types)) {
+    auto elements = DenseElements::get(arguments[position], type);
+    if (!elements)
+      return createStringError("cannot pass argument " + Twine(position) +
+                               " of @" + signature.name + ": " +
+                               toString(elements.takeError()));
+    inputs.push_back(describeTensor(elements->data, type.shape));
+    storage.push_back(std::move(*elements));
+  }
+  if (Error error = code.call(signature.name, inputs.data(), outputs.data()))
+    return error;
+  for (auto [position, element] : llvm::enumerate(signature.results))
+    results[position] = toDLPack(outputs[position], element);
+  return Error::success();
+}
+
+NSAStatus *nsaExecutableCall(const NSAExecutable *executable,
+                             const char *function, const DLTensor *arguments,
+                             size_t numArguments, DLManagedTensor **results,
+                             size_t numResults) {
+  if (results)
+    std::fill_n(results, numResults, nullptr);
+  Expected<const Signature &> signature = findSignature(executable, function);
+  if (!signature)
+    return toStatus(signature.takeError());
+  return toStatus(call(*executable->code, *signature, arguments, numArguments,
+                       results, numResults));
+}

@@ -1,0 +1,5 @@
+nsa_add_test_tool(nsa-capi-dialects-test SOURCES dialects.c LINK NSACAPI)
+if(NSA_DLPACK_INCLUDE_DIR)
+  find_package(Threads REQUIRED)
+  nsa_add_test_tool(nsa-capi-runtime-test SOURCES runtime.c LINK NSACAPI Threads::Threads)
+endif()

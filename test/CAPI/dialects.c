@@ -1,0 +1,44 @@
+//===- dialects.c - Dialect handles and attributes from C -----------------===//
+
+// RUN: nsa-capi-dialects-test 2>&1 | FileCheck %s
+
+#undef NDEBUG
+#include "Dialect/NSA/CAPI/Dialects.h"
+
+#include <assert.h>
+
+static void testHandles(MlirContext context) {
+  MlirStringRef op = mlirStringRefCreateFromCString("nsa.compress");
+  assert(!mlirContextIsRegisteredOperation(context, op));
+  mlirDialectHandleLoadDialect(mlirGetDialectHandle__nsa__(), context);
+  assert(mlirContextIsRegisteredOperation(context, op));
+}
+
+static void testAttributes(MlirContext context) {
+  MlirAttribute lengths = nsaSeqLenTypeAttrGet(context, NSASeqLenTypeLengths);
+  MlirAttribute batched = nsaLayoutAttrGet(context, NSALayoutBSND);
+  MlirAttribute rough = nsaApproximateAttrGet(context, NSAApproximateTanh);
+  // CHECK: #nsa.seq_len_type<lengths>
+  mlirAttributeDump(lengths);
+  // CHECK: #nsa.layout<BSND>
+  mlirAttributeDump(batched);
+  // CHECK: #nsa.approximate<tanh>
+  mlirAttributeDump(rough);
+
+  assert(nsaAttributeIsASeqLenType(lengths) && !nsaAttributeIsALayout(lengths));
+  assert(nsaAttributeIsALayout(batched) && nsaAttributeIsAApproximate(rough));
+  assert(nsaSeqLenTypeAttrGetValue(lengths) == NSASeqLenTypeLengths);
+  assert(nsaLayoutAttrGetValue(batched) == NSALayoutBSND);
+  assert(nsaApproximateAttrGetValue(rough) == NSAApproximateTanh);
+
+  MlirAttribute invalid = nsaLayoutAttrGet(context, (NSALayout)7);
+  assert(mlirAttributeIsNull(invalid) && !nsaAttributeIsALayout(invalid));
+}
+
+int main(void) {
+  MlirContext context = mlirContextCreateWithThreading(false);
+  testHandles(context);
+  testAttributes(context);
+  mlirContextDestroy(context);
+  return 0;
+}

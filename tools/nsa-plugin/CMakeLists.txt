@@ -1,0 +1,10 @@
+add_library(NSAPlugin MODULE Plugin.cpp)
+nsa_configure_target(NSAPlugin)
+target_link_libraries(NSAPlugin PRIVATE NSARegistration)
+target_compile_definitions(NSAPlugin PRIVATE NSA_VERSION="${NSA_VERSION}")
+set_target_properties(NSAPlugin PROPERTIES
+  PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${NSA_BINARY_DIR}/lib)
+add_dependencies(nsa-tools NSAPlugin)
+if(NSA_INSTALL)
+  install(TARGETS NSAPlugin DESTINATION lib)
+endif()
