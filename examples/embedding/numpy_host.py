@@ -36,7 +36,7 @@ class DLTensor(ctypes.Structure):
 class Result:
     """Hands a DLManagedTensor to NumPy, which then calls its deleter."""
 
-    def __init__(self, address: int) -> None:
+    def __init__(self, address: int | None) -> None:
         self.address = address
 
     def __dlpack__(self, **_: object) -> Any:

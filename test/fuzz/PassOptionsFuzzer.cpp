@@ -38,7 +38,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   nsa::registerNSADialects(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   bool reported = false;
-  context.getDiagEngine().registerHandler([&](Diagnostic &) { reported = true; });
+  context.getDiagEngine().registerHandler(
+      [&](Diagnostic &) { reported = true; });
   OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(source, &context);
   PassManager passManager(&context);
   static_cast<OpPassManager &>(passManager) = std::move(*pipeline);
