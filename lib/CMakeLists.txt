@@ -1,3 +1,4 @@
+add_subdirectory(Conversion/NSAToLinalg)
 add_subdirectory(Dialect)
 add_subdirectory(Registration)
 add_subdirectory(Support)

@@ -4,5 +4,6 @@ nsa_add_library(NSARegistration
 
   LINK
   NSADialect
+  NSAToLinalg
   NSATransforms
 )

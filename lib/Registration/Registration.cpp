@@ -2,6 +2,7 @@
 
 #include "Dialect/NSA/Registration.h"
 
+#include "Dialect/NSA/Conversion/Passes.h"
 #include "Dialect/NSA/IR/NSADialect.h"
 #include "Dialect/NSA/Transforms/Passes.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
@@ -23,6 +24,7 @@ void nsa::registerNSAPasses() {
   std::call_once(once, [] {
     // Passes.
     registerNSATransformsPasses();
+    registerNSAConversionPasses();
   });
 }
 

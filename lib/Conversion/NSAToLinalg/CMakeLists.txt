@@ -1,0 +1,10 @@
+nsa_add_library(NSAToLinalg
+  SOURCES
+    Compress.cpp
+    FeedsRepeat.cpp
+    FillDiagonal.cpp
+    GeluGrad.cpp
+    Lowering.cpp
+    NSAToLinalg.cpp
+  LINK
+    NSADialect)

@@ -1,0 +1,148 @@
+//===- Lowering.cpp - What the ops' lowerings share -----------------------===//
+
+#include "Conversion/NSAToLinalg/Lowering.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+using namespace mlir::nsa;
+
+Shape Lowering::getOperandShape(OpOperand &operand) {
+  return *getShapeIfRanked(getOperand(operand.getOperandNumber(), "operand"));
+}
+
+Value Lowering::createEmpty(ArrayRef<Size> shape, Type elementType) {
+  auto sizes = llvm::map_to_vector(
+      shape, [&](const Size &size) { return getFoldResult(size); });
+  return tensor::EmptyOp::create(b, sizes, elementType);
+}
+
+Value Lowering::createZeros(ArrayRef<Size> shape, Type elementType) {
+  Value zero = arith::ConstantOp::create(b, b.getZeroAttr(elementType));
+  return fill(createEmpty(shape, elementType), zero);
+}
+
+Value Lowering::fill(Value destination, Value value) {
+  return linalg::FillOp::create(b, value, destination).getResult(0);
+}
+
+Value Lowering::convertFloat(Value value, Type type) {
+  for (Type step : {Type(b.getF32Type()), type}) {
+    if (value.getType().getIntOrFloatBitWidth() < step.getIntOrFloatBitWidth())
+      value = arith::ExtFOp::create(b, step, value);
+    else if (value.getType() != step)
+      value = arith::TruncFOp::create(b, step, value);
+  }
+  return value;
+}
+
+Value Lowering::castTensor(Value tensor, Type type) {
+  return tensor.getType() == type ? tensor
+                                  : tensor::CastOp::create(b, type, tensor);
+}
+
+/// Each of `rank` dimensions alone, but for `count` from `first` on.
+static SmallVector<ReassociationIndices>
+groupDims(unsigned rank, unsigned first, unsigned count) {
+  SmallVector<ReassociationIndices> groups;
+  for (unsigned dim = 0; dim < rank; ++dim) {
+    if (dim <= first || dim >= first + count)
+      groups.emplace_back();
+    groups.back().push_back(dim);
+  }
+  return groups;
+}
+
+Value Lowering::mergeDims(Value tensor, unsigned first, unsigned count) {
+  if (count <= 1)
+    return tensor;
+  unsigned rank = cast<TensorType>(tensor.getType()).getRank();
+  return tensor::CollapseShapeOp::create(b, tensor,
+                                         groupDims(rank, first, count));
+}
+
+Value Lowering::splitDim(Value tensor, unsigned first, ArrayRef<Size> shape) {
+  auto merged = cast<TensorType>(tensor.getType());
+  unsigned count = shape.size() - merged.getRank() + 1;
+  if (count == 1)
+    return tensor;
+  auto sizes = llvm::map_to_vector(
+      shape, [&](const Size &size) { return getFoldResult(size); });
+  auto type = RankedTensorType::get(decomposeMixedValues(sizes).first,
+                                    merged.getElementType());
+  SmallVector<ReassociationIndices> groups =
+      groupDims(shape.size(), first, count);
+  // The op wants its operand static exactly where the whole group is.
+  tensor = castTensor(
+      tensor, tensor::CollapseShapeOp::inferCollapsedType(type, groups));
+  return tensor::ExpandShapeOp::create(b, type, tensor, groups, sizes);
+}
+
+Value Lowering::extractRows(Value tensor, const Size &begin,
+                            const Size &count) {
+  SmallVector<OpFoldResult> sizes =
+      tensor::getMixedSizes(b, b.getLoc(), tensor);
+  SmallVector<OpFoldResult> offsets(sizes.size(), b.getIndexAttr(0));
+  SmallVector<OpFoldResult> strides(sizes.size(), b.getIndexAttr(1));
+  offsets.front() = getFoldResult(begin);
+  sizes.front() = getFoldResult(count);
+  return tensor::ExtractSliceOp::create(b, tensor, offsets, sizes, strides);
+}
+
+Size Lowering::extractSize(Value table, const Size &position) {
+  return Size(tensor::ExtractOp::create(b, table, materialize(position)));
+}
+
+Value Lowering::insertSize(const Size &size, Value table,
+                           const Size &position) {
+  Value element = materialize(size);
+  return tensor::InsertOp::create(b, element, table, materialize(position));
+}
+
+ValueRange Lowering::createLoop(const Size &begin, const Size &end,
+                                ValueRange state, LoopBody body) {
+  Value lower = materialize(begin), upper = materialize(end);
+  auto buildBody = [&](OpBuilder &, Location, Value index, ValueRange carried) {
+    scf::YieldOp::create(b, body(Size(index), carried));
+  };
+  return scf::ForOp::create(b, lower, upper, materialize(Size(1)), state,
+                            buildBody)
+      .getResults();
+}
+
+Value Lowering::createGeneric(ArrayRef<Indexed> inputs, const Indexed &output,
+                              function_ref<Value(ValueRange)> body) {
+  SmallVector<Indexed> operands(inputs);
+  operands.push_back(output);
+  int loopCount = 0;
+  for (const Indexed &operand : operands)
+    for (int loop : operand.loops)
+      loopCount = std::max(loopCount, loop + 1);
+
+  SmallVector<utils::IteratorType> iterators(loopCount,
+                                             utils::IteratorType::reduction);
+  for (int loop : output.loops)
+    iterators[loop] = utils::IteratorType::parallel;
+  auto maps = llvm::map_to_vector(operands, [&](const Indexed &operand) {
+    auto indices = llvm::map_to_vector(operand.loops, [&](int loop) {
+      return loop == Indexed::kBroadcast ? b.getAffineConstantExpr(0)
+                                         : b.getAffineDimExpr(loop);
+    });
+    return AffineMap::get(loopCount, 0, indices, b.getContext());
+  });
+  auto tensors = llvm::map_to_vector(
+      inputs, [](const Indexed &input) { return input.tensor; });
+  auto buildBody = [&](OpBuilder &, Location, ValueRange elements) {
+    linalg::YieldOp::create(b, body(elements));
+  };
+  return linalg::GenericOp::create(b, output.tensor.getType(), tensors,
+                                   output.tensor, maps, iterators, buildBody)
+      .getResult(0);
+}
+
+Value Lowering::getIndex(unsigned loop) {
+  return linalg::IndexOp::create(b, loop);
+}

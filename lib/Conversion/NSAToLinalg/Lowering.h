@@ -1,0 +1,75 @@
+//===- Lowering.h - What the ops' lowerings share ---------------*- C++ -*-===//
+
+#ifndef LIB_CONVERSION_NSATOLINALG_LOWERING_H
+#define LIB_CONVERSION_NSATOLINALG_LOWERING_H
+
+#include "Dialect/NSA/Shape/IRShapeEvaluator.h"
+
+namespace mlir::nsa {
+
+/// Builds the IR of one operator, after its shape rule has emitted the checks.
+/// It is that rule's evaluator, so sizes fold wherever they are known.
+class Lowering : public IRShapeEvaluator {
+public:
+  Lowering(ImplicitLocOpBuilder &builder, Operation *op, bool emitsChecks)
+      : IRShapeEvaluator(builder, op, emitsChecks), b(builder) {}
+
+  const Shape &getResultShape(unsigned index = 0) const {
+    return *getResults()[index].shape;
+  }
+  Shape getOperandShape(OpOperand &operand);
+
+  Value createEmpty(ArrayRef<Size> shape, Type elementType);
+  Value createZeros(ArrayRef<Size> shape, Type elementType);
+  /// `destination` with `value` in every element.
+  Value fill(Value destination, Value value);
+  /// Converts between float types, through f32.
+  Value convertFloat(Value value, Type type);
+  Value castTensor(Value tensor, Type type);
+
+  /// Merges `count` dimensions of `tensor` into one, from `first` on.
+  Value mergeDims(Value tensor, unsigned first, unsigned count);
+  /// Undoes `mergeDims`, which was given `first` and a tensor of `shape`.
+  Value splitDim(Value tensor, unsigned first, ArrayRef<Size> shape);
+
+  /// `count` rows of `tensor`, from row `begin` on.
+  Value extractRows(Value tensor, const Size &begin, const Size &count);
+  Size extractSize(Value table, const Size &position);
+  Value insertSize(const Size &size, Value table, const Size &position);
+
+  using LoopBody = function_ref<SmallVector<Value>(Size, ValueRange)>;
+  /// Passes `state` through `body` for each index from `begin` to `end`.
+  ValueRange createLoop(const Size &begin, const Size &end, ValueRange state,
+                        LoopBody body);
+
+  /// An operand of a `linalg.generic`, and the loop that indexes each of its
+  /// dimensions.
+  struct Indexed {
+    static constexpr int kBroadcast = -1;
+    Value tensor;
+    SmallVector<int, 4> loops;
+  };
+  /// A `linalg.generic` that reduces over each loop that `output` lacks. `body`
+  /// gets an element of each input and then of the output.
+  Value createGeneric(ArrayRef<Indexed> inputs, const Indexed &output,
+                      function_ref<Value(ValueRange)> body);
+  /// The position in a loop of the enclosing `linalg.generic`.
+  Value getIndex(unsigned loop);
+
+  ImplicitLocOpBuilder &b;
+};
+
+/// \name The lowerings
+/// Each gives a value for each result. Its type may be sharper than the
+/// result's.
+/// @{
+SmallVector<Value> lowerToLinalg(CompressOp op, Lowering &lowering);
+SmallVector<Value> lowerToLinalg(CompressGradOp op, Lowering &lowering);
+SmallVector<Value> lowerToLinalg(FeedsRepeatOp op, Lowering &lowering);
+SmallVector<Value> lowerToLinalg(FillDiagonalV2Op op, Lowering &lowering);
+SmallVector<Value> lowerToLinalg(GeluGradV2Op op, Lowering &lowering);
+/// @}
+
+} // namespace mlir::nsa
+
+#endif // LIB_CONVERSION_NSATOLINALG_LOWERING_H
