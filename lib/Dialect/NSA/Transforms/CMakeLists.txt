@@ -1,6 +1,13 @@
 nsa_add_library(NSATransforms
   SOURCES
     InferShapes.cpp
+    Inference/Contradictions.cpp
+    Inference/FlowGraph.cpp
+    Inference/Program.cpp
+    Inference/Rewrite.cpp
+    Inference/Solver.cpp
+    Inference/Transfer.cpp
+    Inference/TypeTrial.cpp
     RefineArguments.cpp
     SetTarget.cpp
   LINK

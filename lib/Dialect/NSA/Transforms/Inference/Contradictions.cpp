@@ -1,0 +1,335 @@
+//===- Contradictions.cpp - Reporting facts that conflict -----------------===//
+
+#include "Dialect/NSA/Transforms/Inference/Contradictions.h"
+
+#include "mlir/IR/Dominance.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <set>
+
+using namespace mlir;
+using namespace mlir::nsa;
+using namespace mlir::nsa::inference;
+
+/// The most notes on the way from an op to the source of one fact.
+static constexpr unsigned kMaxStepsShown = 6;
+/// The most warnings, and the most errors, whose facts are traced. One trace
+/// may cross the whole module.
+static constexpr unsigned kMaxTraced = 50;
+
+namespace {
+struct CallSite {
+  Operation *getOp() const { return caller->getGraph().getNodes()[node].op; }
+
+  const Instance *caller = nullptr;
+  NodeId node = 0;
+};
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// Which ops are sure to run
+//===----------------------------------------------------------------------===//
+
+/// Whether `op` does nothing but run its one region, as scf.execute_region.
+static bool alwaysRunsRegion(Operation *op) {
+  auto branch = dyn_cast<RegionBranchOpInterface>(op);
+  if (!branch || op->getNumRegions() != 1 || isa<LoopLikeOpInterface>(op))
+    return false;
+  SmallVector<RegionSuccessor> successors;
+  branch.getSuccessorRegions(RegionBranchPoint::parent(), successors);
+  return successors.size() == 1 && !successors.front().isParent();
+}
+
+namespace {
+/// Knows how each instance is reached, by a way that is sure if there is one.
+class Reachability {
+public:
+  explicit Reachability(ArrayRef<Instance *> instances) {
+    for (Instance *instance : instances)
+      if (instance->getFunction().isEntry)
+        add(*instance, {});
+    addCallees(/*onlySure=*/true);
+    for (Instance *instance : instances)
+      if (instance->getFunction().isRoot)
+        add(*instance, {{}, instance->getFunction().op});
+    addCallees(/*onlySure=*/false);
+  }
+
+  /// A call that runs `instance`; none for a root.
+  CallSite getCall(const Instance &instance) const {
+    return ways.lookup(&instance).call;
+  }
+
+  /// An op that may keep `op` from running, or null if it is sure to run.
+  Operation *findGuard(const Instance &instance, Operation *op) {
+    for (; op != instance.getFunction().op; op = op->getParentOp()) {
+      Block &entry = op->getParentRegion()->front();
+      if (op->getBlock() != &entry &&
+          !postDominance.postDominates(op->getBlock(), &entry))
+        return findBranchTo(op->getBlock());
+      Operation *parent = op->getParentOp();
+      if (parent != instance.getFunction().op && !alwaysRunsRegion(parent))
+        return parent;
+    }
+    return ways.lookup(&instance).guard;
+  }
+
+private:
+  struct Way {
+    CallSite call;
+    Operation *guard = nullptr;
+  };
+
+  /// The nearest branch with a choice on a way to `block`.
+  static Operation *findBranchTo(Block *block) {
+    SmallPtrSet<Block *, 4> seen;
+    while (!block->hasNoPredecessors() && seen.insert(block).second) {
+      block = *block->pred_begin();
+      if (block->getNumSuccessors() > 1)
+        return &block->back();
+    }
+    return &block->getParent()->front().back();
+  }
+
+  void add(Instance &instance, Way way) {
+    if (ways.try_emplace(&instance, way).second)
+      order.push_back(&instance);
+  }
+
+  void addCallees(bool onlySure) {
+    for (size_t next = 0; next < order.size(); ++next) {
+      Instance &caller = *order[next];
+      for (NodeId node : caller.getGraph().getCalls()) {
+        Instance *callee = caller.getCallee(node);
+        if (!callee || ways.contains(callee))
+          continue;
+        CallSite call{&caller, node};
+        Operation *guard = findGuard(caller, call.getOp());
+        if (!guard || !onlySure)
+          add(*callee, {call, guard});
+      }
+    }
+  }
+
+  DenseMap<const Instance *, Way> ways;
+  SmallVector<Instance *> order;
+  PostDominanceInfo postDominance;
+};
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// Where a fact comes from
+//===----------------------------------------------------------------------===//
+
+/// Whether `fact` knows the part that `dim` names, as in `Origin`.
+static bool knows(const Fact &fact, int dim) {
+  if (dim == Origin::kElements)
+    return static_cast<bool>(fact.constant);
+  auto type = dyn_cast_if_present<RankedTensorType>(fact.type);
+  return type && (dim == Origin::kRank ||
+                  (dim < type.getRank() && !type.isDynamicDim(dim)));
+}
+
+namespace {
+/// Follows one part of a fact backwards, and notes the steps worth seeing.
+class Trace {
+public:
+  Trace(const Reachability &reachability, const Instance &instance, Value value,
+        int dim)
+      : reachability(reachability), instance(&instance), value(value),
+        dim(dim) {}
+
+  void attachTo(Diagnostic &diagnostic) {
+    DenseSet<std::pair<const Instance *, Value>> seen;
+    while (value && knows(instance->getFact(value), dim) &&
+           seen.insert({instance, value}).second)
+      value = stepBack();
+
+    if (notes.size() > kMaxStepsShown) {
+      auto *skipped = notes.begin() + kMaxStepsShown / 2;
+      size_t count = notes.size() - kMaxStepsShown;
+      notes.erase(skipped, skipped + count);
+      skipped[-1].second += llvm::formatv(" ({0} more steps follow)", count);
+    }
+    for (auto &[loc, text] : notes)
+      diagnostic.attachNote(loc) << text;
+  }
+
+private:
+  void note(Location loc, const Twine &text) {
+    std::string subject = "the constant list";
+    auto type = cast<TensorType>(instance->getFact(value).type);
+    if (dim == Origin::kRank)
+      subject = llvm::formatv("rank {0} of {1}", type.getRank(), type);
+    else if (dim != Origin::kElements)
+      subject = llvm::formatv("size {0} of {1}", type.getDimSize(dim), type);
+    notes.emplace_back(loc, (subject + " " + text).str());
+  }
+
+  /// The value that the fact came from, or null at its source.
+  Value stepBack() {
+    SlotId slot = *instance->getGraph().getSlot(value);
+    if (slot < instance->getGraph().getNumArguments())
+      return stepToCaller(slot);
+    if (OpOperand *source = instance->getFirstSource(slot))
+      return source->get();
+
+    Operation *op = value.getDefiningOp();
+    if (!op) {
+      note(value.getLoc(), "comes from this block argument");
+      return nullptr;
+    }
+    if (Value source = stepThrough(op))
+      return source;
+    note(op->getLoc(),
+         "comes from this '" + op->getName().getStringRef() + "'");
+    return nullptr;
+  }
+
+  Value stepToCaller(unsigned argument) {
+    const Function &function = instance->getFunction();
+    CallSite call =
+        entered.empty() ? reachability.getCall(*instance) : entered.back();
+    std::string name = llvm::formatv("argument #{0} of @{1}", argument,
+                                     function.getOrigin().getValue());
+    if (!call.caller || knows({value.getType()}, dim)) {
+      note(value.getLoc(), "comes from " + name);
+      return nullptr;
+    }
+    note(call.getOp()->getLoc(), "is passed here as " + name);
+    if (!entered.empty())
+      entered.pop_back();
+    instance = call.caller;
+    return cast<CallOpInterface>(call.getOp()).getArgOperands()[argument];
+  }
+
+  Value stepThrough(Operation *op) {
+    Facts operands = instance->getOperandFacts(op);
+    unsigned result = cast<OpResult>(value).getResultNumber();
+    switch (classify(op)) {
+    case OpKind::Call:
+      return stepIntoCallee(op, result);
+    case OpKind::Operator:
+      return stepThroughRule(op, operands, result);
+    case OpKind::DestinationStyle:
+      return cast<DestinationStyleOpInterface>(op).getDpsInits()[result];
+    case OpKind::Cast:
+    case OpKind::SameShape:
+      for (auto [operand, fact] : llvm::zip_equal(op->getOperands(), operands))
+        if (knows(fact, dim))
+          return operand;
+      return nullptr;
+    default:
+      return nullptr;
+    }
+  }
+
+  Value stepIntoCallee(Operation *op, unsigned result) {
+    const FlowGraph &graph = instance->getGraph();
+    NodeId call = *llvm::find_if(graph.getCalls(), [&](NodeId node) {
+      return graph.getNodes()[node].op == op;
+    });
+    const Instance *callee = instance->getCallee(call);
+    OpOperand *returned =
+        callee
+            ? callee->getFirstSource(callee->getGraph().getResultSlot(result))
+            : nullptr;
+    if (!returned)
+      return nullptr;
+    note(op->getLoc(), "is returned by this call");
+    entered.push_back({instance, call});
+    instance = callee;
+    return returned->get();
+  }
+
+  Value stepThroughRule(Operation *op, ArrayRef<Fact> operands,
+                        unsigned result) {
+    ShapeEvaluator evaluator =
+        evaluateRule(op, operands, instance->getFunction().chip);
+    const std::optional<Shape> &shape = evaluator.getResults()[result].shape;
+    if (!shape)
+      return nullptr;
+    if (dim == Origin::kRank) {
+      // An operand that gives a size, and has this rank, gives the rank too.
+      for (const Size &size : *shape)
+        if (size.origin)
+          if (auto type = dyn_cast<RankedTensorType>(
+                  operands[size.origin->operand].type);
+              type && type.getShape().size() == shape->size())
+            return op->getOperand(size.origin->operand);
+      return nullptr;
+    }
+
+    std::optional<Origin> origin = (*shape)[dim].origin;
+    if (!origin || !knows(operands[origin->operand], origin->dim))
+      return nullptr;
+    if (origin->isDerived)
+      note(op->getLoc(),
+           "is computed by this '" + op->getName().getStringRef() + "'");
+    dim = origin->dim;
+    return op->getOperand(origin->operand);
+  }
+
+  const Reachability &reachability;
+  const Instance *instance;
+  Value value;
+  int dim;
+  /// The calls whose results the trace has followed, and not yet left again.
+  SmallVector<CallSite> entered;
+  SmallVector<std::pair<Location, std::string>> notes;
+};
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// Reports
+//===----------------------------------------------------------------------===//
+
+static void explainGuard(Diagnostic &warning, Operation *guard) {
+  Diagnostic &note = warning.attachNote(guard->getLoc());
+  if (isa<FunctionOpInterface>(guard))
+    note << "this is only a warning, since the function may never be called";
+  else
+    note << "this is only a warning, since the op may never run under this '"
+         << guard->getName() << "'";
+}
+
+LogicalResult inference::reportContradictions(const Solver &solver) {
+  SmallVector<Instance *> instances = solver.getLiveInstances();
+  std::optional<Reachability> reachability;
+  std::set<std::tuple<Operation *, std::string, bool>> reported;
+  unsigned numErrors = 0, numWarnings = 0;
+
+  for (const Instance *instance : instances) {
+    for (auto [id, node] : llvm::enumerate(instance->getGraph().getNodes())) {
+      if (instance->getState(id) != Instance::NodeState::Faulty)
+        continue;
+      if (!reachability)
+        reachability.emplace(instances);
+      Operation *op = node.op;
+      Operation *guard = reachability->findGuard(*instance, op);
+      ShapeFault fault = *transfer(op, node.kind, instance->getOperandFacts(op),
+                                   instance->getFunction().chip)
+                              .fault;
+      if (!reported.emplace(op, fault.message, !guard).second)
+        continue;
+
+      InFlightDiagnostic report =
+          guard ? emitWarning(op->getLoc()) : emitError(op->getLoc());
+      report << "'" << op->getName() << "' op " << fault.message;
+      Diagnostic &diagnostic = *report.getUnderlyingDiagnostic();
+      DenseSet<std::pair<Value, int>> traced;
+      if (++(guard ? numWarnings : numErrors) <= kMaxTraced)
+        for (const Origin &origin : fault.origins)
+          if (Value value = op->getOperand(origin.operand);
+              traced.insert({value, origin.dim}).second)
+            Trace(*reachability, *instance, value, origin.dim)
+                .attachTo(diagnostic);
+      if (guard)
+        explainGuard(diagnostic, guard);
+    }
+  }
+  return success(numErrors == 0);
+}

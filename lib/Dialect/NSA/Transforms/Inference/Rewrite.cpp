@@ -1,0 +1,351 @@
+//===- Rewrite.cpp - Writing facts into the IR ----------------------------===//
+//
+// Each op first takes the sharpest result types that it can, and says which
+// operand types it wants. Casts then bridge what is left, in either direction.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/NSA/Transforms/Inference/Rewrite.h"
+
+#include "Dialect/NSA/Shape/TypeMerging.h"
+#include "Dialect/NSA/Transforms/Inference/TypeTrial.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "llvm/ADT/MapVector.h"
+
+using namespace mlir;
+using namespace mlir::nsa;
+using namespace mlir::nsa::inference;
+
+/// The function that each instance becomes.
+using Homes = DenseMap<const Instance *, Operation *>;
+
+/// The type that the values of a join get, or a place in the signature.
+static Type getJoinType(const Instance &instance, SlotId slot) {
+  const FlowGraph &graph = instance.getGraph();
+  const Fact &fact = instance.getFact(slot);
+  bool isKept =
+      graph.isResultSlot(slot) && instance.getFunction().keepsResultTypes;
+  return fact && !isKept ? fact.type : graph.getSlots()[slot].declared;
+}
+
+static SmallVector<Type> getJoinTypes(const Instance &instance, SlotId first,
+                                      unsigned count) {
+  return llvm::map_to_vector(llvm::seq(first, first + count), [&](SlotId slot) {
+    return getJoinType(instance, slot);
+  });
+}
+
+static SmallVector<Type> getArgumentTypes(const Instance &instance) {
+  return getJoinTypes(instance, 0, instance.getGraph().getNumArguments());
+}
+
+static SmallVector<Type> getResultTypes(const Instance &instance) {
+  const FlowGraph &graph = instance.getGraph();
+  return getJoinTypes(instance, graph.getResultSlot(0), graph.getNumResults());
+}
+
+static void setTypes(ValueRange values, TypeRange types) {
+  for (auto [value, type] : llvm::zip_equal(values, types))
+    value.setType(type);
+}
+
+namespace {
+/// Rewrites one function to the facts of one instance.
+class FunctionRewriter {
+public:
+  /// `graph` is that of the instance's home, which may be a copy.
+  FunctionRewriter(const Instance &instance, const FlowGraph &graph,
+                   const Homes &homes)
+      : instance(instance), graph(graph), homes(homes),
+        builder(instance.getFunction().op->getContext()) {}
+
+  void run() {
+    retypeSignature();
+    for (auto [id, node] : llvm::enumerate(graph.getNodes()))
+      retype(id, node);
+    for (const Request &request : requests)
+      request.operand->set(satisfy(request));
+    for (tensor::CastOp cast : llvm::reverse(idleCasts))
+      if (cast.use_empty())
+        cast.erase();
+  }
+
+private:
+  struct Request {
+    OpOperand *operand;
+    /// Null if any type will do.
+    Type type;
+    /// If not null, a constant to use in the operand's place.
+    TypedAttr constant = nullptr;
+  };
+
+  Fact getFact(Value value) const {
+    std::optional<SlotId> slot = graph.getSlot(value);
+    return slot ? instance.getFact(*slot) : Fact{value.getType()};
+  }
+
+  Facts getFacts(ValueRange values) const {
+    return llvm::map_to_vector<4>(values, [&](Value v) { return getFact(v); });
+  }
+
+  Type getDeclaredType(Value value) const {
+    std::optional<SlotId> slot = graph.getSlot(value);
+    return slot ? graph.getSlots()[*slot].declared : value.getType();
+  }
+
+  SmallVector<Type> getDeclaredTypes(ValueRange values) const {
+    return llvm::map_to_vector(values,
+                               [&](Value v) { return getDeclaredType(v); });
+  }
+
+  //===--------------------------------------------------------------------===//
+  // Choosing types
+  //===--------------------------------------------------------------------===//
+
+  void request(Operation *op, TypeRange types) {
+    for (auto [operand, type] : llvm::zip_equal(op->getOpOperands(), types))
+      if (isa<TensorType>(type))
+        requests.push_back({&operand, type});
+  }
+
+  void keepOperandTypes(Operation *op) {
+    request(op, getDeclaredTypes(op->getOperands()));
+  }
+
+  void retypeJoins(ValueRange values) {
+    for (Value value : values)
+      if (std::optional<SlotId> slot = graph.getSlot(value))
+        if (graph.getSlots()[*slot].isJoin)
+          value.setType(getJoinType(instance, *slot));
+  }
+
+  void retypeBlocks(Operation *op) {
+    for (Region &region : op->getRegions())
+      for (Block &block : region)
+        retypeJoins(block.getArguments());
+  }
+
+  void retypeSignature() {
+    Operation *home = homes.lookup(&instance);
+    retypeBlocks(home);
+    auto function = dyn_cast<FunctionOpInterface>(home);
+    if (!function)
+      return;
+    SmallVector<Type> arguments = getArgumentTypes(instance);
+    SmallVector<Type> results = getResultTypes(instance);
+    if (function.getArgumentTypes() != ArrayRef(arguments) ||
+        function.getResultTypes() != ArrayRef(results))
+      function.setType(function.cloneTypeWith(arguments, results));
+  }
+
+  void retype(NodeId id, FlowGraph::Node node) {
+    auto [op, kind] = node;
+    retypeBlocks(op);
+    if (kind == OpKind::Forwarding)
+      return retypeForwarding(op);
+    if (kind == OpKind::Call)
+      if (const Instance *callee = instance.getCallee(id))
+        return retypeCall(cast<CallOpInterface>(op), *callee);
+
+    Facts operands = getFacts(op->getOperands());
+    Facts results = getFacts(op->getResults());
+    bool isDead = instance.getState(id) == Instance::NodeState::Dead;
+    if (kind == OpKind::Opaque || kind == OpKind::Call ||
+        llvm::is_contained(operands, Fact()) ||
+        llvm::is_contained(results, Fact()) ||
+        (isDead && (kind == OpKind::Operator || kind == OpKind::Cast)))
+      return keepOperandTypes(op);
+    if (kind == OpKind::Operator)
+      return retypeOperator(op, operands, results);
+    if (kind == OpKind::Cast)
+      return retypeCast(cast<tensor::CastOp>(op), operands[0], results[0]);
+
+    SmallVector<Type> wanted = getDeclaredTypes(op->getOperands());
+    for (auto [type, fact] : llvm::zip_equal(wanted, operands))
+      if (kind == OpKind::SameShape)
+        type = addShape(type, results.front().type);
+      else
+        type = isDead ? addRank(type, fact.type) : fact.type;
+    retypeIfValid(op, wanted, getTypes(results));
+  }
+
+  void retypeForwarding(Operation *op) {
+    retypeJoins(op->getResults());
+    SmallVector<Type> wanted = getDeclaredTypes(op->getOperands());
+    for (auto [operand, type] : llvm::zip_equal(op->getOpOperands(), wanted))
+      if (std::optional<SlotId> target = graph.getTarget(operand))
+        type = getJoinType(instance, *target);
+    request(op, wanted);
+  }
+
+  void retypeCall(CallOpInterface call, const Instance &callee) {
+    call.setCalleeFromCallable(SymbolRefAttr::get(homes.lookup(&callee)));
+    setTypes(call->getResults(), getResultTypes(callee));
+    SmallVector<Type> wanted = getDeclaredTypes(call->getOperands());
+    if (OperandRange passed = call.getArgOperands(); !passed.empty())
+      llvm::copy(getArgumentTypes(callee),
+                 &wanted[passed.getBeginOperandIndex()]);
+    request(call, wanted);
+  }
+
+  void retypeOperator(Operation *op, ArrayRef<Fact> operands,
+                      ArrayRef<Fact> results) {
+    for (auto [result, fact] : llvm::zip_equal(op->getResults(), results))
+      result.setType(fact.type);
+    // With the constant in sight, the lowering need not check what is proven.
+    for (auto [operand, fact] : llvm::zip_equal(op->getOpOperands(), operands))
+      requests.push_back(
+          {&operand, fact.type, dyn_cast_if_present<TypedAttr>(fact.constant)});
+  }
+
+  void retypeCast(tensor::CastOp cast, const Fact &source, const Fact &result) {
+    requests.push_back({&cast.getSourceMutable(), nullptr});
+    if (source.type != result.type)
+      return cast.getResult().setType(cast_or_null<TensorType>(result.type));
+    idleCasts.push_back(cast);
+    idleSources[cast] = skipIdleCasts(cast.getSource());
+  }
+
+  /// Lets the verifier of an op of another dialect decide what it can take.
+  void retypeIfValid(Operation *op, ArrayRef<Type> operands,
+                     ArrayRef<Type> results) {
+    SmallVector<Type> oldOperands = getDeclaredTypes(op->getOperands());
+    SmallVector<Type> oldResults(op->getResultTypes());
+    if (llvm::is_contained(operands, Type()))
+      return request(op, oldOperands);
+    if (results != ArrayRef(oldResults) &&
+        TypeTrial(op, operands, results).verifies()) {
+      setTypes(op->getResults(), results);
+      return request(op, operands);
+    }
+    bool takesSharper = operands != ArrayRef(oldOperands) &&
+                        TypeTrial(op, operands, oldResults).verifies();
+    request(op, takesSharper ? operands : oldOperands);
+  }
+
+  //===--------------------------------------------------------------------===//
+  // Bridging types
+  //===--------------------------------------------------------------------===//
+
+  Value skipIdleCasts(Value value) const {
+    while (Value source = idleSources.lookup(value))
+      value = source;
+    return value;
+  }
+
+  /// `value` as a `type` that is known to hold, with one cast for all users.
+  Value getSharedCast(Value value, Type type) {
+    if (value.getType() == type)
+      return value;
+    Value &cast = sharedCasts[{value, type}];
+    if (!cast) {
+      builder.setInsertionPointAfterValue(value);
+      cast = tensor::CastOp::create(builder, value.getLoc(), type, value);
+    }
+    return cast;
+  }
+
+  Value getSharedConstant(Value value, TypedAttr entries) {
+    if (matchPattern(value, m_Constant()))
+      return value;
+    Value &constant = sharedConstants[value];
+    if (!constant) {
+      builder.setInsertionPointAfterValue(value);
+      constant = arith::ConstantOp::create(builder, value.getLoc(), entries);
+    }
+    return constant;
+  }
+
+  Value satisfy(const Request &request) {
+    auto [operand, type, constant] = request;
+    Value value = operand->get(), source = skipIdleCasts(value);
+    if (constant && constant.getType() == type)
+      return getSharedConstant(source, constant);
+    if (!type || source.getType() == type)
+      return source;
+    if (value.getType() == type)
+      return value;
+
+    Fact fact = getFact(source);
+    Type known = fact ? fact.type : source.getType();
+    Type merged = getMostSpecificType(known, type);
+    if (merged == known)
+      return getSharedCast(source, type);
+    // The type holds only where this user runs; in dead code, not even there.
+    if (!merged)
+      source = getSharedCast(source, getDeclaredType(value));
+    builder.setInsertionPoint(operand->getOwner());
+    return tensor::CastOp::create(builder, operand->getOwner()->getLoc(), type,
+                                  source);
+  }
+
+  const Instance &instance;
+  const FlowGraph &graph;
+  const Homes &homes;
+  OpBuilder builder;
+
+  SmallVector<Request, 0> requests;
+  /// Casts that tell nothing new. One stays only for users that want its type.
+  SmallVector<tensor::CastOp> idleCasts;
+  DenseMap<Value, Value> idleSources;
+  DenseMap<std::pair<Value, Type>, Value> sharedCasts;
+  DenseMap<Value, Value> sharedConstants;
+};
+} // namespace
+
+/// The instances whose callers differ, for want of copies.
+static DenseSet<const Instance *> findShared(ArrayRef<Instance *> instances) {
+  DenseSet<const Instance *> shared;
+  for (const Instance *caller : instances)
+    for (NodeId call : caller->getGraph().getCalls())
+      if (const Instance *callee = caller->getCallee(call))
+        if (callee->getArguments() !=
+            ArrayRef(caller->getPassedFacts(call, callee->getFunction())))
+          shared.insert(callee);
+  return shared;
+}
+
+/// Gives each function to its most general instance, and copies to the others.
+static Homes copyFunctions(ArrayRef<Instance *> instances) {
+  DenseSet<const Instance *> shared = findShared(instances);
+  llvm::MapVector<const Function *, SmallVector<const Instance *, 1>> groups;
+  for (const Instance *instance : instances) {
+    auto &group = groups[&instance->getFunction()];
+    group.insert(shared.contains(instance) ? group.begin() : group.end(),
+                 instance);
+  }
+
+  Homes homes;
+  SymbolTableCollection symbols;
+  for (auto &[function, group] : groups) {
+    Operation *last = homes[group.front()] = function->op;
+    for (const Instance *instance : llvm::drop_begin(group)) {
+      Operation *copy = function->op->clone();
+      copy->setAttr(NSADialect::kOriginAttrName, function->getOrigin());
+      symbols.getSymbolTable(last->getParentOp())
+          .insert(copy, std::next(last->getIterator()));
+      last = homes[instance] = copy;
+    }
+  }
+  for (const Instance *instance : shared) {
+    Operation *home = homes[instance];
+    home->setAttr(NSADialect::kSharedAttrName,
+                  UnitAttr::get(home->getContext()));
+  }
+  return homes;
+}
+
+void inference::rewrite(const Solver &solver) {
+  SmallVector<Instance *> instances = solver.getLiveInstances();
+  Homes homes = copyFunctions(instances);
+  for (const Instance *instance : instances) {
+    Operation *home = homes.lookup(instance);
+    if (home == instance->getFunction().op)
+      FunctionRewriter(*instance, instance->getGraph(), homes).run();
+    else
+      FunctionRewriter(*instance, FlowGraph(home), homes).run();
+  }
+}
