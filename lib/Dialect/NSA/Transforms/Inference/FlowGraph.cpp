@@ -32,12 +32,12 @@ static void addLoopEdges(LoopLikeOpInterface loop,
                          RegionBranchSuccessorMapping &edges) {
   std::optional<MutableArrayRef<OpOperand>> yielded =
       loop.getYieldedValuesMutable();
-  std::optional<ResultRange> results = loop.getLoopResults();
-  if (!yielded || !results)
+  // With a second region, the results need not be the carried values.
+  if (!yielded || loop->getNumRegions() != 1)
     return;
   for (auto [init, carried, next, result] :
        llvm::zip(loop.getInitsMutable(), loop.getRegionIterArgs(), *yielded,
-                 *results)) {
+                 loop->getResults())) {
     edges[&init].append({carried, result});
     edges[&next].append({carried, result});
   }

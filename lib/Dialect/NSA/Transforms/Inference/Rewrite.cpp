@@ -308,6 +308,20 @@ static DenseSet<const Instance *> findShared(ArrayRef<Instance *> instances) {
   return shared;
 }
 
+/// A copy of `function`, named for its origin and the next free `number`.
+static Operation *makeCopy(const Function &function, const SymbolTable &table,
+                           unsigned &number) {
+  StringAttr origin = function.getOrigin(), name;
+  do
+    name = StringAttr::get(origin.getContext(),
+                           origin.getValue() + "_" + Twine(++number));
+  while (table.lookup(name));
+  Operation *copy = function.op->clone();
+  SymbolTable::setSymbolName(copy, name);
+  copy->setAttr(NSADialect::kOriginAttrName, origin);
+  return copy;
+}
+
 /// Gives each function to its most general instance, and copies to the others.
 static Homes copyFunctions(ArrayRef<Instance *> instances) {
   DenseSet<const Instance *> shared = findShared(instances);
@@ -322,11 +336,11 @@ static Homes copyFunctions(ArrayRef<Instance *> instances) {
   SymbolTableCollection symbols;
   for (auto &[function, group] : groups) {
     Operation *last = homes[group.front()] = function->op;
+    unsigned number = 0;
     for (const Instance *instance : llvm::drop_begin(group)) {
-      Operation *copy = function->op->clone();
-      copy->setAttr(NSADialect::kOriginAttrName, function->getOrigin());
-      symbols.getSymbolTable(last->getParentOp())
-          .insert(copy, std::next(last->getIterator()));
+      SymbolTable &table = symbols.getSymbolTable(last->getParentOp());
+      Operation *copy = makeCopy(*function, table, number);
+      table.insert(copy, std::next(last->getIterator()));
       last = homes[instance] = copy;
     }
   }
