@@ -33,6 +33,8 @@ if(TARGET NSACPU)
 endif()
 add_subdirectory(fuzz)
 
+nsa_add_test_tool(nsa-test-opt SOURCES lib/TestInterfaces.cpp LINK NSADialect)
+
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 add_custom_target(check-nsa

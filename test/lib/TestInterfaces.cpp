@@ -6,10 +6,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/NSA/IR/NSAOps.h"
-#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/Pass/Pass.h"
-#include "mlir/Pass/PassRegistry.h"
+#include "mlir/Pass/PassManager.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 
 using namespace mlir;

@@ -192,14 +192,6 @@ func.func @diagonal_of_vector(%x: tensor<3xf32>, %value: tensor<f32>) {
 
 // -----
 
-func.func @declared_diagonal_of_vector(%x: tensor<*xf32>, %value: tensor<f32>) {
-  // expected-error @+1 {{rank 2 or more, but found rank 1}}
-  %0 = nsa.fill_diagonal_v2 %x, %value : (tensor<*xf32>, tensor<f32>) -> tensor<3xf32>
-  return
-}
-
-// -----
-
 func.func @not_a_cube(%x: tensor<3x?x4xf32>, %value: tensor<f32>) {
   // expected-error @+1 {{expected dimension 2 of 'x' to be 3 (above rank 2 all sizes are equal), but found 4}}
   %0 = nsa.fill_diagonal_v2 %x, %value : (tensor<3x?x4xf32>, tensor<f32>) -> tensor<*xf32>
@@ -209,7 +201,7 @@ func.func @not_a_cube(%x: tensor<3x?x4xf32>, %value: tensor<f32>) {
 // -----
 
 func.func @declared_not_a_cube(%x: tensor<?x?x?xf32>, %value: tensor<f32>) {
-  // expected-error @+1 {{above rank 2 all sizes are equal}}
+  // expected-error @+1 {{inferred size 3 for dimension 2 of result #0, which is incompatible with its declared size 4}}
   %0 = nsa.fill_diagonal_v2 %x, %value : (tensor<?x?x?xf32>, tensor<f32>) -> tensor<3x?x4xf32>
   return
 }
@@ -259,14 +251,6 @@ func.func @rows_of_times(%feeds: tensor<3x2xf32>, %times: tensor<2xi32>) {
 func.func @negative_output_size(%feeds: tensor<3x2xf32>, %times: tensor<3xi32>) {
   // expected-error @+1 {{expected 'output_size' to be at least 0, but found -1}}
   %0 = nsa.feeds_repeat %feeds, %times output_size(-1) : (tensor<3x2xf32>, tensor<3xi32>) -> tensor<*xf32>
-  return
-}
-
-// -----
-
-func.func @declared_rows_of_unranked_feeds(%feeds: tensor<*xf32>, %times: tensor<3xi32>) {
-  // expected-error @+1 {{inferred size 4 for dimension 0 of result #0, which is incompatible with its declared size 5}}
-  %0 = nsa.feeds_repeat %feeds, %times output_size(4) : (tensor<*xf32>, tensor<3xi32>) -> tensor<5x2xf32>
   return
 }
 

@@ -227,11 +227,12 @@ bool ShapeEvaluator::areSame(const Size &lhs, const Size &rhs) const {
     return lhs.known == rhs.known;
   if (lhs.value && lhs.value == rhs.value)
     return true;
-  if (!lhs.origin || !rhs.origin || values.empty())
+  if (!lhs.origin || !rhs.origin)
     return false;
   const Origin &a = *lhs.origin, &b = *rhs.origin;
   return !a.isDerived && !b.isDerived && a.dim >= 0 && a.dim == b.dim &&
-         values[a.operand] == values[b.operand];
+         (a.operand == b.operand ||
+          (!values.empty() && values[a.operand] == values[b.operand]));
 }
 
 Size ShapeEvaluator::select(Condition condition, const Size &ifTrue,
@@ -424,7 +425,14 @@ void ShapeEvaluator::expectResult(unsigned index, TensorType declared) {
                 Twine(index) +
                 ", which is incompatible with its declared size {}",
             {shape[dim], size});
-    if (!shape[dim].known)
-      shape[dim] = size;
+    if (shape[dim].known)
+      continue;
+    // The declared size holds wherever the rule put the same unknown.
+    Size unknown = std::exchange(shape[dim], size);
+    for (RuleResult &other : results)
+      if (other.shape)
+        for (Size &same : *other.shape)
+          if (areSame(same, unknown))
+            same = size;
   }
 }

@@ -112,10 +112,11 @@ func.func @feeds_repeat(%feeds: tensor<?x5xf32>, %unranked: tensor<*xf32>, %time
 // -----
 
 // CHECK-LABEL: @declared_sizes_count_too
-// CHECK-SAME: -> tensor<7x3xf32>
-func.func @declared_sizes_count_too(%x: tensor<?x3xf32>) -> tensor<7x?xf32> {
+// CHECK-SAME: -> (tensor<7x3xf32>, tensor<5x5x5xf32>)
+func.func @declared_sizes_count_too(%x: tensor<?x3xf32>, %cube: tensor<?x?x?xf32>, %value: tensor<f32>) -> (tensor<7x?xf32>, tensor<?x5x?xf32>) {
   %0 = nsa.gelu_grad_v2 %x, %x : (tensor<?x3xf32>, tensor<?x3xf32>) -> tensor<7x?xf32>
-  return %0 : tensor<7x?xf32>
+  %1 = nsa.fill_diagonal_v2 %cube, %value : (tensor<?x?x?xf32>, tensor<f32>) -> tensor<?x5x?xf32>
+  return %0, %1 : tensor<7x?xf32>, tensor<?x5x?xf32>
 }
 
 // -----

@@ -44,15 +44,15 @@ func.func @casts_that_tell_something_stay(%x: tensor<?x4xf32>) -> tensor<*xf32> 
 // CHECK-NEXT: arith.truncf %{{.*}} : tensor<3x4xf32> to tensor<3x4xf16>
 // CHECK-NEXT: arith.cmpf olt, %{{.*}} : tensor<3x4xf32>
 // CHECK-NEXT: arith.select %{{.*}} : tensor<3x4xi1>, tensor<3x4xf32>
-func.func @elementwise(%a: tensor<3x?xf32>, %b: tensor<?x4xf32>) -> (tensor<*xf16>, tensor<*xf32>) {
-  %0 = tensor.cast %a : tensor<3x?xf32> to tensor<*xf32>
-  %1 = tensor.cast %b : tensor<?x4xf32> to tensor<*xf32>
-  %sum = arith.addf %0, %1 : tensor<*xf32>
-  %tanh = math.tanh %sum : tensor<*xf32>
-  %half = arith.truncf %tanh : tensor<*xf32> to tensor<*xf16>
-  %less = arith.cmpf olt, %sum, %tanh : tensor<*xf32>
-  %min = arith.select %less, %sum, %tanh : tensor<*xi1>, tensor<*xf32>
-  return %half, %min : tensor<*xf16>, tensor<*xf32>
+func.func @elementwise(%a: tensor<3x?xf32>, %b: tensor<?x4xf32>) -> (tensor<?x?xf16>, tensor<?x?xf32>) {
+  %0 = tensor.cast %a : tensor<3x?xf32> to tensor<?x?xf32>
+  %1 = tensor.cast %b : tensor<?x4xf32> to tensor<?x?xf32>
+  %sum = arith.addf %0, %1 : tensor<?x?xf32>
+  %tanh = math.tanh %sum : tensor<?x?xf32>
+  %half = arith.truncf %tanh : tensor<?x?xf32> to tensor<?x?xf16>
+  %less = arith.cmpf olt, %sum, %tanh : tensor<?x?xf32>
+  %min = arith.select %less, %sum, %tanh : tensor<?x?xi1>, tensor<?x?xf32>
+  return %half, %min : tensor<?x?xf16>, tensor<?x?xf32>
 }
 
 // -----

@@ -16,8 +16,9 @@ func.func @ragged_rows(%x: tensor<9x2x8xf32>, %w: tensor<3x2xf32>, %lens: tensor
   %ends = arith.constant dense<[4, 9]> : tensor<2xi32>
   %exact = nsa.compress %x, %w, %ends block_size(3) stride(2) : (tensor<9x2x8xf32>, tensor<3x2xf32>, tensor<2xi32>) -> tensor<?x2x8xf32>
   %2 = tensor.dim %exact, %c0 : tensor<?x2x8xf32>
-  // expected-remark @+1 {{[3, 3]}}
-  "test.bound"(%2) : (index) -> ()
+  %c3 = arith.constant 3 : index
+  // expected-remark @+1 {{equal}}
+  "test.equal"(%2, %c3) : (index, index) -> ()
   return
 }
 
