@@ -4,6 +4,8 @@ check_cxx_source_compiles([[
   extern "C" int LLVMFuzzerTestOneInput(const char *, unsigned long) { return 0; }
   ]] NSA_HAS_LIBFUZZER)
 if(NOT NSA_HAS_LIBFUZZER)
+  # Look again next time: the package may be there by then.
+  unset(NSA_HAS_LIBFUZZER CACHE)
   message(STATUS "No fuzzers: they need clang and libclang-rt-22-dev")
   return()
 endif()
