@@ -1,7 +1,10 @@
+add_subdirectory(AscendStandIn)
+add_subdirectory(Conversion/NSAToAscend)
 add_subdirectory(Conversion/NSAToLinalg)
 add_subdirectory(Dialect)
 add_subdirectory(Registration)
 add_subdirectory(Support)
+add_subdirectory(Target)
 if(NOT TARGET NSACPU)
   return()
 endif()
@@ -11,5 +14,5 @@ add_subdirectory(CAPI)
 
 # NSA::NSA, for a C++ host that wants everything.
 add_library(NSA INTERFACE)
-target_link_libraries(NSA INTERFACE NSARegistration NSARuntime)
+target_link_libraries(NSA INTERFACE NSAAscendToCpp NSARegistration NSARuntime)
 nsa_export_library(NSA)

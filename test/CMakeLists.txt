@@ -31,6 +31,7 @@ endfunction()
 if(TARGET NSACPU)
   add_subdirectory(CAPI)
 endif()
+add_subdirectory(Ascend/Inputs)
 add_subdirectory(fuzz)
 
 nsa_add_test_tool(nsa-test-opt SOURCES lib/TestInterfaces.cpp LINK NSADialect)

@@ -1,6 +1,7 @@
 add_subdirectory(nsa-opt)
 add_subdirectory(nsa-lsp-server)
 add_subdirectory(nsa-plugin)
+add_subdirectory(nsa-translate)
 if(TARGET NSACPU)
   add_subdirectory(nsa-run)
 endif()

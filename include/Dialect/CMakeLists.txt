@@ -1,1 +1,2 @@
+add_subdirectory(Ascend)
 add_subdirectory(NSA)

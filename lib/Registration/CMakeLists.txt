@@ -5,5 +5,6 @@ nsa_add_library(NSARegistration
   LINK
   NSADialect
   NSAToLinalg
+  NSAToAscend
   NSATransforms
 )

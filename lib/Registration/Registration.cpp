@@ -2,6 +2,8 @@
 
 #include "Dialect/NSA/Registration.h"
 
+#include "Dialect/Ascend/Conversion/Passes.h"
+#include "Dialect/Ascend/IR/AscendDialect.h"
 #include "Dialect/NSA/Conversion/Passes.h"
 #include "Dialect/NSA/IR/NSADialect.h"
 #include "Dialect/NSA/Transforms/Passes.h"
@@ -15,7 +17,7 @@ using namespace mlir;
 
 void nsa::registerNSADialects(DialectRegistry &registry) {
   // Dialects.
-  registry.insert<NSADialect, func::FuncDialect>();
+  registry.insert<NSADialect, ascend::AscendDialect, func::FuncDialect>();
   func::registerInlinerExtension(registry);
 }
 
@@ -23,6 +25,7 @@ void nsa::registerNSAPasses() {
   static std::once_flag once;
   std::call_once(once, [] {
     // Passes.
+    registerNSAToAscendPasses();
     registerNSATransformsPasses();
     registerNSAConversionPasses();
   });
@@ -32,5 +35,6 @@ void nsa::registerNSAPipelines() {
   static std::once_flag once;
   std::call_once(once, [] {
     // Pipelines.
+    registerNSAToAscendPipeline();
   });
 }

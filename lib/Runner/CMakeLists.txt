@@ -12,6 +12,7 @@ nsa_add_library(NSARunner INTERNAL
   Values.cpp
 
   LINK
+  NSAAscendRunner
   NSARuntime
   NSASupport
 )

@@ -15,6 +15,8 @@ namespace mlir::nsa {
 struct Callee {
   std::function<llvm::Error(const NSATensor *arguments, NSATensor *results)>
       call;
+  /// If set, it follows the last call.
+  std::function<llvm::Error()> finish;
   llvm::SmallVector<ElementType> results;
   /// Whether it takes its memory from `guarded`, and not from `pool`.
   bool isGuarded = false;

@@ -9,6 +9,7 @@
 #include "Runner/Values.h"
 #include "Runtime/SourceModule.h"
 #include "Support/Files.h"
+#include "Target/AscendRunner/AscendExecutable.h"
 #include "llvm/Support/Format.h"
 
 #include <cmath>
@@ -62,7 +63,16 @@ static Error compileForCPU(ModuleOp module, const Signature &signature,
 
 static Error compileForAscend(ModuleOp module, const Signature &signature,
                               Chip chip, Callee &callee) {
-  return createStringError("this build has no Ascend back end");
+  std::shared_ptr<AscendExecutable> executable;
+  if (Error error = AscendExecutable::compile(module, signature.name, chip)
+                        .moveInto(executable))
+    return error;
+  llvm::errs() << "note: " << executable->describe() << '\n';
+  callee.call = [executable](const NSATensor *arguments, NSATensor *results) {
+    return executable->call(arguments, results);
+  };
+  callee.finish = [executable] { return executable->finish(); };
+  return Error::success();
 }
 
 /// Gives nothing for the CPU.
@@ -145,6 +155,9 @@ Error nsa::runFunction(const RunOptions &options) {
       callRepeatedly(callee, *arguments, options.repeat);
   if (!outcome)
     return outcome.takeError();
+  if (callee.finish)
+    if (Error error = callee.finish())
+      return error;
   arguments->clear();
   return report(*outcome, options);
 }

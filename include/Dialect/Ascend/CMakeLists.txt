@@ -1,0 +1,2 @@
+add_subdirectory(Conversion)
+add_subdirectory(IR)

@@ -1,0 +1,11 @@
+nsa_add_library(NSAToAscend
+  SOURCES
+    ChipLimits.cpp
+    HostCodeBuilder.cpp
+    OperatorPatterns.cpp
+    Passes.cpp
+    TensorPatterns.cpp
+  LINK
+    NSAAscendDialect
+    NSADialect
+    NSATransforms)

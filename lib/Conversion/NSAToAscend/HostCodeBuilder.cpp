@@ -1,0 +1,215 @@
+//===- HostCodeBuilder.cpp - Building the host code of one op -------------===//
+
+#include "Conversion/NSAToAscend/HostCodeBuilder.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace mlir::nsa;
+using ascend::getContents;
+
+/// A splat can claim any length in a few bytes. A longer one is filled in on
+/// the device instead of being spelt out.
+static constexpr int64_t kMaxSpeltSplat = 1024;
+
+HostCodeBuilder::HostCodeBuilder(OpBuilder &builder, Operation *op,
+                                 ValueRange operands)
+    : IRShapeEvaluator(builder, op, /*emitsChecks=*/true),
+      deviceOperands(operands),
+      stream(op->getParentOfType<func::FuncOp>().getArgument(0)) {}
+
+Size HostCodeBuilder::emit(Arithmetic kind, const Size &lhs, const Size &rhs) {
+  Size result = IRShapeEvaluator::emit(kind, lhs, rhs);
+  // Sizes never overflow, and saying so spares the C++ its unsigned casts.
+  if (result.value != lhs.value && result.value != rhs.value)
+    if (auto flagged =
+            result.value
+                .getDefiningOp<arith::ArithIntegerOverflowFlagsInterface>())
+      flagged->setAttr(flagged.getIntegerOverflowAttrName(),
+                       builder.getAttr<arith::IntegerOverflowFlagsAttr>(
+                           arith::IntegerOverflowFlags::nsw));
+  return result;
+}
+
+//===----------------------------------------------------------------------===//
+// Device tensors
+//===----------------------------------------------------------------------===//
+
+Size HostCodeBuilder::readSize(unsigned operand, int64_t dim) {
+  return getSize(deviceOperands[operand], dim);
+}
+
+Size HostCodeBuilder::getSize(Value tensor, const Size &dim) {
+  return Size(builder.createOrFold<ascend::DimOp>(op->getLoc(), tensor,
+                                                  materialize(dim)));
+}
+
+Shape HostCodeBuilder::getSizes(Value tensor) {
+  Shape shape;
+  for (auto [dim, size] : llvm::enumerate(getContents(tensor).getShape()))
+    shape.push_back(ShapedType::isStatic(size)
+                        ? Size(size)
+                        : getSize(tensor, static_cast<int64_t>(dim)));
+  return shape;
+}
+
+Size HostCodeBuilder::getRank(Value tensor) {
+  return Size(builder.createOrFold<ascend::RankOp>(op->getLoc(), tensor));
+}
+
+Condition HostCodeBuilder::isEmpty(ArrayRef<Size> shape) {
+  Condition empty = false;
+  for (const Size &size : shape)
+    empty = either(empty, equal(size, 0));
+  return empty;
+}
+
+std::pair<Type, SmallVector<Value>>
+HostCodeBuilder::getTypeAndSizes(Type element, ArrayRef<Size> shape) {
+  SmallVector<int64_t> staticSizes;
+  SmallVector<Value> dynamicSizes;
+  for (const Size &size : shape) {
+    // A negative size stays an operand, for the allocation to refuse.
+    bool isStatic = size.known >= 0;
+    staticSizes.push_back(isStatic ? *size.known : ShapedType::kDynamic);
+    if (!isStatic)
+      dynamicSizes.push_back(materialize(size));
+  }
+  return {ascend::DeviceTensorType::get(
+              RankedTensorType::get(staticSizes, element)),
+          dynamicSizes};
+}
+
+Value HostCodeBuilder::allocate(Type element, ArrayRef<Size> shape) {
+  auto [type, sizes] = getTypeAndSizes(element, shape);
+  return create<ascend::AllocOp>(type, stream, sizes);
+}
+
+Value HostCodeBuilder::view(Value tensor, const Size &offset,
+                            ArrayRef<Size> shape) {
+  auto [type, sizes] =
+      getTypeAndSizes(getContents(tensor).getElementType(), shape);
+  if (offset.known == 0 && sizes.empty() && type == tensor.getType())
+    return tensor;
+  return create<ascend::ViewOp>(type, tensor, materialize(offset), sizes,
+                                /*step=*/nullptr);
+}
+
+Value HostCodeBuilder::viewWithStep(Value tensor, const Size &count,
+                                    const Size &step) {
+  auto [type, sizes] =
+      getTypeAndSizes(getContents(tensor).getElementType(), count);
+  Value offset = materialize(Size(0));
+  return create<ascend::ViewOp>(type, tensor, offset, sizes, materialize(step));
+}
+
+Value HostCodeBuilder::castTo(Type type, Value tensor) {
+  return builder.createOrFold<ascend::CastOp>(op->getLoc(), type, tensor);
+}
+
+static bool isKnownEmpty(Value tensor) {
+  return llvm::is_contained(getContents(tensor).getShape(), 0);
+}
+
+void HostCodeBuilder::copy(Value source, Value target) {
+  if (!isKnownEmpty(target))
+    create<ascend::CopyOp>(stream, source, target);
+}
+
+void HostCodeBuilder::zero(Value target) {
+  if (!isKnownEmpty(target))
+    create<ascend::ZeroOp>(stream, target);
+}
+
+//===----------------------------------------------------------------------===//
+// Host arrays
+//===----------------------------------------------------------------------===//
+
+Value HostCodeBuilder::fetchList(unsigned operand) {
+  Value &list = hostLists[operand];
+  if (list)
+    return list;
+
+  Attribute constant;
+  matchPattern(op->getOperand(operand), m_Constant(&constant));
+  DenseElementsAttr entries = ascend::getDenseElements(constant);
+  if (entries && (!entries.isSplat() || entries.size() <= kMaxSpeltSplat))
+    return list = createArray(llvm::map_to_vector(
+               entries.getValues<APInt>(),
+               [](const APInt &entry) { return entry.getSExtValue(); }));
+
+  // An op and its gradient share their lengths: wait for the stream only once.
+  // Ops are converted in order, so a download in a block around `op` is done.
+  Value tensor = deviceOperands[operand];
+  for (Operation *user : tensor.getUsers())
+    if (isa<ascend::DownloadOp>(user) &&
+        user->getBlock()->findAncestorOpInBlock(*op))
+      return list = user->getResult(0);
+  create<ascend::SynchronizeOp>(stream);
+  return list = create<ascend::DownloadOp>(stream, tensor);
+}
+
+Value HostCodeBuilder::createArray(ArrayRef<int64_t> entries) {
+  return create<ascend::IntArrayOp>(entries);
+}
+
+void HostCodeBuilder::append(Value array, const Size &entry) {
+  create<ascend::AppendOp>(array, materialize(entry));
+}
+
+Size HostCodeBuilder::getEntry(Value array, const Size &position) {
+  return Size(
+      create<ascend::EntryOp>(array, materialize(position)).getResult());
+}
+
+Size HostCodeBuilder::readEntry(unsigned operand, Value position) {
+  assert(hostLists.contains(operand) && "a list is fetched before any loop");
+  return getEntry(hostLists[operand], Size(position));
+}
+
+//===----------------------------------------------------------------------===//
+// Control flow
+//===----------------------------------------------------------------------===//
+
+void HostCodeBuilder::branch(Condition condition, Body ifTrue, Body ifFalse) {
+  if (condition.known) {
+    if (Body taken = *condition.known ? ifTrue : ifFalse)
+      taken();
+    return;
+  }
+  auto ifOp = create<scf::IfOp>(condition.value, static_cast<bool>(ifFalse));
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPoint(ifOp.thenYield());
+  ifTrue();
+  if (ifFalse) {
+    builder.setInsertionPoint(ifOp.elseYield());
+    ifFalse();
+  }
+}
+
+void HostCodeBuilder::unless(Condition condition, Body body) {
+  if (condition.known)
+    return branch(!*condition.known, body);
+  Value opposite =
+      create<arith::XOrIOp>(condition.value, materialize(Condition(true)));
+  branch(Condition(opposite), body);
+}
+
+void HostCodeBuilder::repeat(const Size &count,
+                             function_ref<void(const Size &)> body) {
+  if (count.known == 1)
+    return body(0);
+  Value first = materialize(Size(0)), end = materialize(count);
+  auto loop = create<scf::ForOp>(first, end, materialize(Size(1)));
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPoint(loop.getBody()->getTerminator());
+  body(Size(loop.getInductionVar()));
+}
+
+Shape HostCodeBuilder::forEachEntry(unsigned operand, Shape state,
+                                    ScanStep step) {
+  return emitScan(operand, readSize(operand, 0), std::move(state), step);
+}

@@ -1,0 +1,1 @@
+nsa_add_library(NSAAscendDialect SOURCES AscendOps.cpp)

@@ -1,0 +1,2 @@
+add_subdirectory(AscendCpp)
+add_subdirectory(AscendRunner)

@@ -1,0 +1,91 @@
+//===- fail-each-call.cpp - A host whose CANN calls fail in turn ----------===//
+//
+// Loads a library with the entry of @main of failures.mlir, and prints the name
+// of each call that it made to fail.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/Ascend/Target/CallingConvention.h"
+
+#include <acl/acl.h>
+#include <nsa_stand_in.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <dlfcn.h>
+#include <set>
+#include <string>
+#include <vector>
+
+static NSAError error;
+
+static void expect(bool condition, const char *what) {
+  if (condition)
+    return;
+  std::printf("expected %s; the entry said: %s\n", what, error.message);
+  std::exit(1);
+}
+
+template <typename T>
+static NSATensor upload(const std::vector<T> &elements,
+                        const std::vector<int64_t> &sizes) {
+  NSATensor tensor = {nullptr, static_cast<int64_t>(sizes.size()), {}};
+  std::copy(sizes.begin(), sizes.end(), tensor.sizes);
+  size_t bytes = elements.size() * sizeof(T);
+  aclrtMalloc(&tensor.data, bytes, ACL_MEM_MALLOC_HUGE_FIRST);
+  aclrtMemcpy(tensor.data, bytes, elements.data(), bytes,
+              ACL_MEMCPY_HOST_TO_DEVICE);
+  return tensor;
+}
+
+int main(int argc, char **argv) {
+  void *library = argc == 2 ? dlopen(argv[1], RTLD_NOW) : nullptr;
+  expect(library, "a library");
+  auto *entry =
+      reinterpret_cast<NSAAscendEntry *>(dlsym(library, "nsa_ascend_main"));
+  expect(entry, "an entry");
+  aclInit(nullptr);
+  aclrtSetDevice(0);
+
+  std::set<std::string> failedCalls;
+  for (int64_t n = 1;; ++n) {
+    aclrtStream stream = nullptr;
+    aclrtCreateStream(&stream);
+    constexpr uint16_t one = 0x3c00;
+    NSATensor arguments[] = {
+        upload(std::vector<uint16_t>(size_t{80} * 16, one), {80, 1, 16}),
+        upload<int32_t>({32, 8, 32}, {3}), upload<int64_t>({2}, {})};
+    NSATensor results[4] = {};
+
+    nsaStandInFailCall(n);
+    int32_t status = entry(stream, arguments, results, &error);
+    nsaStandInFailCall(0);
+    const char *failedCall = nsaStandInGetFailedCall();
+    expect(status == (failedCall ? 1 : 0), "status 1 just after a failure");
+    if (failedCall) {
+      failedCalls.insert(failedCall);
+      std::string text = std::string(": error: ") + failedCall + " failed";
+      expect(std::strstr(error.message, text.c_str()), "the call's name");
+      expect(std::strstr(error.message, "failures.mlir:"), "a location");
+    }
+
+    // The stand-in refuses these while any work is still queued.
+    for (const NSATensor &argument : arguments)
+      aclrtFree(argument.data);
+    for (const NSATensor &result : results)
+      if (result.data)
+        aclrtFree(result.data);
+    aclrtDestroyStream(stream);
+    expect(nsaStandInCountRefusals() == 0, "no misuse of CANN");
+    expect(nsaStandInCountLiveObjects() == 0, "no leak");
+    if (!failedCall)
+      break;
+  }
+
+  for (const std::string &call : failedCalls)
+    std::puts(call.c_str());
+  aclrtResetDevice(0);
+  return aclFinalize();
+}

@@ -1,0 +1,3 @@
+nsa_add_tool(nsa-translate
+  SOURCES nsa-translate.cpp
+  LINK NSAAscendToCpp NSARegistration NSASupport)
