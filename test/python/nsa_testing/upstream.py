@@ -99,8 +99,9 @@ def run_upstream(program: Program, typing: Typing, *passes: str) -> list[Tensor]
         model, inputs = Path(name, "model.mlir"), Path(name, "inputs")
         model.write_text(lowered)
         inputs.write_bytes(b"".join(v.tensor.stored.tobytes() for v in program.inputs))
-        command = ["mlir-runner", str(model), "-e=driver", "--entry-point-result=void"]
-        command.append(f"--shared-libs={utilities}")
+        # A failed cf.assert aborts without flushing its message.
+        command = ["stdbuf", "-oL", "mlir-runner", str(model), f"--shared-libs={utilities}"]
+        command += ["-e=driver", "--entry-point-result=void"]
         with inputs.open("rb") as stdin:
             done = subprocess.run(
                 command,
@@ -110,7 +111,7 @@ def run_upstream(program: Program, typing: Typing, *passes: str) -> list[Tensor]
                 check=False,
             )
     if done.returncode != 0:
-        said = done.stderr + done.stdout[-200:]
+        said = done.stdout[-300:] + done.stderr[:1000]
         raise ToolError(command, done.returncode, said.decode(errors="replace"))
     outputs, offset = [], 0
     for like in (value.tensor for value in program.outputs):
