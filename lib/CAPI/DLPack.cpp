@@ -12,17 +12,17 @@ using namespace mlir;
 using namespace mlir::nsa;
 
 /// kDLBool, which came with DLPack 0.8.
-static constexpr uint8_t boolCode = 6;
+static constexpr uint8_t kBoolCode = 6;
 
-static constexpr std::pair<uint8_t, ElementType::Kind> kindCodes[] = {
-    {boolCode, ElementType::Bool},
+static constexpr std::pair<uint8_t, ElementType::Kind> kKindCodes[] = {
+    {kBoolCode, ElementType::Bool},
     {kDLInt, ElementType::Signed},
     {kDLUInt, ElementType::Unsigned},
     {kDLFloat, ElementType::Float},
     {kDLBfloat, ElementType::BFloat}};
 
 static std::optional<ElementType> getElementType(DLDataType type) {
-  for (auto [code, kind] : kindCodes)
+  for (auto [code, kind] : kKindCodes)
     if (code == type.code && type.lanes == 1 && type.bits % 8 == 0)
       return ElementType::get(kind, type.bits / 8);
   return std::nullopt;
@@ -104,7 +104,7 @@ DLManagedTensor *nsa::toDLPack(const NSATensor &result, ElementType element) {
     NSATensor result;
   };
   auto *owner = new Owner{{}, result};
-  uint8_t code = find_if(kindCodes, [&](auto pair) {
+  uint8_t code = find_if(kKindCodes, [&](auto pair) {
                    return pair.second == element.kind;
                  })->first;
   DLTensor &tensor = owner->managed.dl_tensor;

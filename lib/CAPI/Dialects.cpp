@@ -2,6 +2,7 @@
 
 #include "Dialect/NSA/CAPI/Dialects.h"
 
+#include "Dialect/Ascend/IR/AscendDialect.h"
 #include "Dialect/NSA/IR/NSAOps.h"
 #include "Dialect/NSA/Registration.h"
 #include "mlir/CAPI/Registration.h"
@@ -10,6 +11,7 @@ using namespace mlir;
 using namespace mlir::nsa;
 
 MLIR_DEFINE_CAPI_DIALECT_REGISTRATION(NSA, nsa, NSADialect)
+MLIR_DEFINE_CAPI_DIALECT_REGISTRATION(Ascend, ascend, ascend::AscendDialect)
 
 void nsaRegisterDialects(MlirDialectRegistry registry) {
   registerNSADialects(*unwrap(registry));

@@ -41,7 +41,7 @@ static uintptr_t stackSize;
 }
 
 static const char *describeSignal(int signal, uintptr_t address) {
-  constexpr uintptr_t largestFrame = 16 << 20;
+  constexpr uintptr_t kLargestFrame = 16 << 20;
   switch (signal) {
   case SIGFPE:
     return "integer division by zero, or its overflow";
@@ -51,7 +51,7 @@ static const char *describeSignal(int signal, uintptr_t address) {
   case SIGABRT:
     return "aborted";
   default:
-    if (stackTop - address < stackSize + largestFrame)
+    if (stackTop - address < stackSize + kLargestFrame)
       return "stack overflow; the recursion or nesting is too deep";
     return "invalid memory access";
   }
@@ -59,10 +59,10 @@ static const char *describeSignal(int signal, uintptr_t address) {
 
 void mlir::nsa::reportCrashesAsErrors() {
   // With no limit, endless recursion would fill all memory.
-  constexpr rlim_t largestStack = 1 << 30;
+  constexpr rlim_t kLargestStack = 1 << 30;
   rlimit limit{};
   getrlimit(RLIMIT_STACK, &limit);
-  stackSize = limit.rlim_cur = std::min(limit.rlim_cur, largestStack);
+  stackSize = limit.rlim_cur = std::min(limit.rlim_cur, kLargestStack);
   setrlimit(RLIMIT_STACK, &limit);
   stackTop = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
 

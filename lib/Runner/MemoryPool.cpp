@@ -16,10 +16,10 @@ using namespace llvm;
 using namespace mlir;
 
 /// `malloc` keeps smaller blocks by itself.
-static constexpr size_t smallestPooledSize = 64 << 10;
-static constexpr size_t hugePageSize = 2 << 20;
+static constexpr size_t kSmallestPooledSize = 64 << 10;
+static constexpr size_t kHugePageSize = 2 << 20;
 /// Idle memory may add one part in this many to the memory in use.
-static constexpr size_t idleShare = 64;
+static constexpr size_t kIdleShare = 64;
 
 /// The number after `key` in a file of the kernel's.
 static std::optional<size_t> readKernelNumber(StringRef path,
@@ -52,15 +52,15 @@ size_t nsa::getMemoryBudget() {
 
 /// Maps `size` bytes, in huge pages as far as they fill them.
 static char *mapAligned(size_t size) {
-  void *mapping = mmap(nullptr, size + hugePageSize, PROT_READ | PROT_WRITE,
+  void *mapping = mmap(nullptr, size + kHugePageSize, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping == MAP_FAILED)
     return nullptr;
-  size_t lead = offsetToAlignedAddr(mapping, Align(hugePageSize));
+  size_t lead = offsetToAlignedAddr(mapping, Align(kHugePageSize));
   char *start = static_cast<char *>(mapping) + lead;
   if (lead)
     munmap(mapping, lead);
-  munmap(start + size, hugePageSize - lead);
+  munmap(start + size, kHugePageSize - lead);
   madvise(start, size, MADV_HUGEPAGE);
   return start;
 }
@@ -85,7 +85,7 @@ public:
     }
     if (used > nsa::getMemoryBudget())
       return nullptr;
-    if (idle > used / idleShare)
+    if (idle > used / kIdleShare)
       unmapIdleMemory();
     char *start = mapAligned(size);
     if (start)
@@ -130,7 +130,7 @@ static Pool &getPool() {
 }
 
 void *nsa::pool::allocate(size_t alignment, size_t size) {
-  if (size < smallestPooledSize || alignment > hugePageSize)
+  if (size < kSmallestPooledSize || alignment > kHugePageSize)
     return std::aligned_alloc(alignment,
                               alignTo(std::max<size_t>(size, 1), alignment));
   if (size > getMemoryBudget())
@@ -139,6 +139,6 @@ void *nsa::pool::allocate(size_t alignment, size_t size) {
 }
 
 void nsa::pool::release(void *block) {
-  if (!isAddrAligned(Align(hugePageSize), block) || !getPool().release(block))
+  if (!isAddrAligned(Align(kHugePageSize), block) || !getPool().release(block))
     std::free(block);
 }

@@ -18,11 +18,11 @@ using namespace mlir;
 using namespace mlir::nsa;
 namespace fs = sys::fs;
 
-static constexpr StringLiteral magic = "\x93NUMPY";
-static constexpr size_t longestHeader = 1 << 20;
+static constexpr StringLiteral kMagic = "\x93NUMPY";
+static constexpr size_t kLongestHeader = 1 << 20;
 
 /// NumPy has no bf16: it writes that of ml_dtypes as two opaque bytes.
-static constexpr std::pair<char, ElementType::Kind> kindLetters[] = {
+static constexpr std::pair<char, ElementType::Kind> kKindLetters[] = {
     {'b', ElementType::Bool},
     {'i', ElementType::Signed},
     {'u', ElementType::Unsigned},
@@ -124,7 +124,7 @@ private:
       return createStringError(
           "it holds Python objects; save an array of numbers");
     uint64_t bytes = 0;
-    for (auto [letter, kind] : kindLetters) {
+    for (auto [letter, kind] : kKindLetters) {
       if (!code.starts_with(letter) ||
           code.drop_front().getAsInteger(10, bytes))
         continue;
@@ -209,7 +209,7 @@ private:
   }
 
   Error readMagic() {
-    char bytes[magic.size()];
+    char bytes[kMagic.size()];
     Expected<size_t> count = readUpTo(bytes);
     if (!count)
       return count.takeError();
@@ -219,7 +219,7 @@ private:
     if (start.starts_with("PK"))
       return createStringError("it is an .npz or other zip archive; save each "
                                "array by itself, with numpy.save");
-    if (!magic.starts_with(start))
+    if (!kMagic.starts_with(start))
       return createStringError(
           "it is not an .npy file; write one with numpy.save");
     return Error::success();
@@ -238,7 +238,7 @@ private:
     if (Error error = readExactly({length, major == 1 ? 2u : 4u}))
       return error;
     size_t size = support::endian::read32le(length);
-    if (size > longestHeader)
+    if (size > kLongestHeader)
       return createStringError("its header is too long: " + Twine(size) +
                                " bytes");
     std::string text(size, '\0');
@@ -298,7 +298,7 @@ Expected<Tensor> nsa::readNpy(StringRef path) {
 void nsa::writeNpy(const Tensor &tensor, raw_ostream &os) {
   ElementType element = tensor.getElement();
   char order = endianness::native == endianness::little ? '<' : '>';
-  char letter = find_if(kindLetters, [&](auto pair) {
+  char letter = find_if(kKindLetters, [&](auto pair) {
                   return pair.second == element.kind;
                 })->first;
   std::string header;
@@ -309,11 +309,11 @@ void nsa::writeNpy(const Tensor &tensor, raw_ostream &os) {
   text << (tensor.getShape().size() == 1 ? "," : "") << "), }";
 
   // The data starts at a multiple of 64 bytes.
-  constexpr StringLiteral version = StringLiteral::withInnerNUL("\x01\x00");
-  size_t size = magic.size() + version.size() + sizeof(uint16_t) +
+  constexpr StringLiteral kVersion = StringLiteral::withInnerNUL("\x01\x00");
+  size_t size = kMagic.size() + kVersion.size() + sizeof(uint16_t) +
                 header.size() + sizeof('\n');
   text.indent(alignTo(size, 64) - size) << '\n';
-  os << magic << version;
+  os << kMagic << kVersion;
   support::endian::write<uint16_t>(os, header.size(), endianness::little);
   os << header << StringRef(tensor.getBytes().data(), tensor.getBytes().size());
 }

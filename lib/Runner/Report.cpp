@@ -12,13 +12,13 @@ using namespace llvm;
 using namespace mlir;
 using namespace mlir::nsa;
 
-static constexpr size_t mostPrintedElements = 1000;
+static constexpr size_t kMostPrintedElements = 1000;
 
 namespace {
 class Printer {
 public:
   Printer(const Tensor &tensor, raw_ostream &os) : tensor(tensor), os(os) {
-    while (edge > 1 && countShown() > mostPrintedElements)
+    while (edge > 1 && countShown() > kMostPrintedElements)
       edge = std::min<int64_t>(edge - 1, 3);
   }
 
@@ -39,7 +39,7 @@ public:
     os << '[';
     for (int64_t index = 0; index < size; ++index) {
       // At a high rank even the edges are too many.
-      if (printed >= mostPrintedElements) {
+      if (printed >= kMostPrintedElements) {
         os << separator << "...";
         break;
       }
@@ -64,7 +64,7 @@ private:
   const Tensor &tensor;
   raw_ostream &os;
   /// How many indices show at each end of an axis.
-  int64_t edge = mostPrintedElements;
+  int64_t edge = kMostPrintedElements;
   size_t printed = 0;
 };
 } // namespace

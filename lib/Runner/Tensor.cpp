@@ -15,7 +15,7 @@ using namespace mlir;
 using namespace mlir::nsa;
 
 /// A cache line, and the widest vector.
-static constexpr size_t tensorAlignment = 64;
+static constexpr size_t kTensorAlignment = 64;
 
 namespace {
 /// f16 or bf16. APFloat is several times slower, which shows in large inputs.
@@ -26,7 +26,7 @@ struct ShortFloat {
         infinity((2 * bias + 1) << fractionBits) {}
 
   uint16_t encode(double value) const {
-    int sign = std::signbit(value) ? signBit : 0;
+    int sign = std::signbit(value) ? kSignBit : 0;
     if (std::isnan(value))
       return sign | infinity | 1 << (fractionBits - 1);
     int exponent = std::max(std::ilogb(value), 1 - bias);
@@ -39,16 +39,16 @@ struct ShortFloat {
   }
 
   double decode(uint16_t bits) const {
-    int magnitude = bits & ~signBit;
+    int magnitude = bits & ~kSignBit;
     int exponent = std::max(magnitude >> fractionBits, 1);
     double value = std::ldexp(magnitude - ((exponent - 1) << fractionBits),
                               exponent - bias - fractionBits);
     if (magnitude >= infinity)
       value = magnitude == infinity ? INFINITY : NAN;
-    return bits & signBit ? -value : value;
+    return bits & kSignBit ? -value : value;
   }
 
-  static constexpr int signBit = 0x8000;
+  static constexpr int kSignBit = 0x8000;
   int fractionBits, bias, infinity;
 };
 } // namespace
@@ -126,7 +126,7 @@ Expected<Tensor> Tensor::allocate(ValueType type) {
   if (Error error = checkLimits(type))
     return error;
   int64_t bytes = *type.getByteSize();
-  void *data = pool::allocate(tensorAlignment, bytes);
+  void *data = pool::allocate(kTensorAlignment, bytes);
   if (!data)
     return createStringError("not enough memory for the " + Twine(bytes) +
                              " bytes of " + type.str());

@@ -21,9 +21,9 @@ static bool namesFile(StringRef value) {
 
 /// A value as messages show it.
 static std::string quote(StringRef value) {
-  constexpr size_t longest = 60;
-  if (value.size() > longest && !namesFile(value))
-    return ("'" + value.take_front(longest) + "...'").str();
+  constexpr size_t kLongest = 60;
+  if (value.size() > kLongest && !namesFile(value))
+    return ("'" + value.take_front(kLongest) + "...'").str();
   return ("'" + value + "'").str();
 }
 

@@ -9,7 +9,7 @@ using namespace llvm;
 using namespace mlir::nsa;
 
 /// A type's usual name comes before its other ones.
-static constexpr std::pair<StringLiteral, ElementType> namedTypes[] = {
+static constexpr std::pair<StringLiteral, ElementType> kNamedTypes[] = {
     {"f16", {ElementType::Float, 2}},     {"bf16", {ElementType::BFloat, 2}},
     {"f32", {ElementType::Float, 4}},     {"f64", {ElementType::Float, 8}},
     {"i1", {ElementType::Bool, 1}},       {"i8", {ElementType::Signed, 1}},
@@ -21,25 +21,25 @@ static constexpr std::pair<StringLiteral, ElementType> namedTypes[] = {
     {"si64", {ElementType::Signed, 8}},   {"index", {ElementType::Signed, 8}}};
 
 std::optional<ElementType> ElementType::get(Kind kind, uint64_t bytes) {
-  for (ElementType type : make_second_range(namedTypes))
+  for (ElementType type : make_second_range(kNamedTypes))
     if (type.kind == kind && type.bytes == bytes)
       return type;
   return std::nullopt;
 }
 
 std::optional<ElementType> ElementType::parse(StringRef name) {
-  for (auto [candidate, type] : namedTypes)
+  for (auto [candidate, type] : kNamedTypes)
     if (candidate == name)
       return type;
   return std::nullopt;
 }
 
 std::string ElementType::listNames() {
-  return join(make_first_range(namedTypes), ", ");
+  return join(make_first_range(kNamedTypes), ", ");
 }
 
 StringRef ElementType::getName() const {
-  return find_if(namedTypes,
+  return find_if(kNamedTypes,
                  [&](const auto &named) { return named.second == *this; })
       ->first;
 }

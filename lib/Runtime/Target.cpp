@@ -36,7 +36,7 @@ static Error checkProcessorName(const Target &target, const Triple &triple,
 static Error checkHostRuns(const TargetMachine &machine) {
   // Instructions that only an intrinsic selects. Virtual machines often hide
   // them.
-  static constexpr StringLiteral neverGenerated[] = {
+  static constexpr StringLiteral kNeverGenerated[] = {
       "cldemote", "clflushopt", "clwb",     "clzero", "enqcmd",  "fsgsbase",
       "hreset",   "invpcid",    "kl",       "mwaitx", "pconfig", "pku",
       "ptwrite",  "rdpid",      "rdpru",    "rdrnd",  "rdseed",  "rtm",
@@ -47,7 +47,7 @@ static Error checkHostRuns(const TargetMachine &machine) {
   for (const SubtargetFeatureKV &feature :
        machine.getMCSubtargetInfo()->getEnabledProcessorFeatures())
     if (host.contains(feature.Key) && !host[feature.Key] &&
-        !is_contained(neverGenerated, feature.Key))
+        !is_contained(kNeverGenerated, feature.Key))
       missing.push_back(feature.Key);
   if (missing.empty())
     return Error::success();

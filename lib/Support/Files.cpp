@@ -14,7 +14,7 @@ using namespace llvm;
 using namespace mlir;
 namespace fs = sys::fs;
 
-static constexpr StringLiteral utf8Mark = "\xEF\xBB\xBF";
+static constexpr StringLiteral kUtf8Mark = "\xEF\xBB\xBF";
 
 static bool isUTF16(StringRef contents) {
   return hasUTF16ByteOrderMark({contents.data(), contents.size()});
@@ -29,7 +29,7 @@ Expected<std::unique_ptr<MemoryBuffer>> nsa::decodeSource(StringRef contents,
       return createFileError(name, createStringError("not valid UTF-16"));
     contents = converted;
   }
-  contents.consume_front(utf8Mark);
+  contents.consume_front(kUtf8Mark);
   return MemoryBuffer::getMemBufferCopy(contents, name);
 }
 
@@ -40,7 +40,7 @@ Expected<std::unique_ptr<MemoryBuffer>> nsa::readSourceFile(StringRef path) {
     return createStringError("cannot read '" + path +
                              "': " + file.getError().message());
   StringRef contents = (*file)->getBuffer();
-  if (isUTF16(contents) || contents.starts_with(utf8Mark))
+  if (isUTF16(contents) || contents.starts_with(kUtf8Mark))
     return decodeSource(contents, (*file)->getBufferIdentifier());
   return std::move(*file);
 }

@@ -12,6 +12,11 @@ static void testHandles(MlirContext context) {
   assert(!mlirContextIsRegisteredOperation(context, op));
   mlirDialectHandleLoadDialect(mlirGetDialectHandle__nsa__(), context);
   assert(mlirContextIsRegisteredOperation(context, op));
+
+  MlirDialect ascend =
+      mlirDialectHandleLoadDialect(mlirGetDialectHandle__ascend__(), context);
+  assert(mlirStringRefEqual(mlirDialectGetNamespace(ascend),
+                            mlirStringRefCreateFromCString("ascend")));
 }
 
 static void testAttributes(MlirContext context) {

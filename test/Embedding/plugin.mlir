@@ -7,7 +7,10 @@
 // RUN: %{opt} --pass-pipeline='builtin.module(nsa-infer-shapes)' | FileCheck %s
 // RUN: %{opt} --pass-pipeline='builtin.module(nsa-to-llvm-pipeline)' \
 // RUN:   | FileCheck %s --check-prefix=CPU
+// RUN: %{opt} --pass-pipeline='builtin.module(nsa-to-ascend-pipeline{soc=ascend910b})' \
+// RUN:   | FileCheck %s --check-prefix=CHIP
 
+// CHIP: ascend.
 // CHECK: func @main({{.*}}) -> tensor<4x8xf32>
 // CPU: llvm.func @nsa_main
 func.func @main(%dy: tensor<1x8xf32>, %x: tensor<4x8xf32>) -> tensor<*xf32> {

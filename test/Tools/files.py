@@ -66,6 +66,17 @@ class FilesTest(WorkspaceTest):
         self.assertIn("dense<7>", Path("target").read_text())
         self.assertEqual(stat.S_IMODE(Path("target").stat().st_mode), 0o600)
 
+    def test_translate(self):
+        module = self.succeeds("nsa-opt", "model.mlir", "--nsa-to-ascend-pipeline=soc=ascend950")
+        command = ["nsa-translate", "--ascend-to-cpp", "model.mlir"]
+        Path("model.mlir").write_text(module)
+        clean = self.succeeds(*command)
+        Path("model.mlir").write_text(module, "utf-8-sig", newline="\r\n")
+        self.assertEqual(self.succeeds(*command), clean)
+        Path("out").write_text("old")
+        self.fails([*command, "-o", "out"], "'out'", "too large", preexec_fn=limit_file_size)
+        self.assert_files(out="old", others=["model.mlir"])
+
     def test_output_over_input(self):
         self.succeeds(*WRITERS["nsa-opt"], "model.mlir")
         self.assertIn("module {", Path("model.mlir").read_text())

@@ -8,14 +8,14 @@ using namespace llvm;
 using namespace mlir::nsa;
 
 /// Tensors up to this size are printed in full.
-static constexpr int64_t mostBytes = 1000;
+static constexpr int64_t kMostBytes = 1000;
 
 /// What is parsed must come back the same after it is printed.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   StringRef text(reinterpret_cast<const char *>(data), size);
   std::optional<ValueType> type =
       expectedToOptional(parseValueType(text.split('=').first));
-  if (!type || *type->getByteSize() > mostBytes)
+  if (!type || *type->getByteSize() > kMostBytes)
     return 0;
   std::optional<Tensor> tensor =
       expectedToOptional(parseInlineValue(text, /*seed=*/0));

@@ -14,7 +14,7 @@
 
 using namespace mlir;
 
-static constexpr StringLiteral source = R"(
+static constexpr StringLiteral kSource = R"(
 func.func @main(%dy: tensor<*xf32>, %x: tensor<?x8xf32>) -> tensor<*xf32> {
   %dx = nsa.gelu_grad_v2 %dy, %x
       : (tensor<*xf32>, tensor<?x8xf32>) -> tensor<*xf32>
@@ -40,7 +40,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   bool reported = false;
   context.getDiagEngine().registerHandler(
       [&](Diagnostic &) { reported = true; });
-  OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(source, &context);
+  OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(kSource, &context);
   PassManager passManager(&context);
   static_cast<OpPassManager &>(passManager) = std::move(*pipeline);
   if (failed(passManager.run(*module)) && !reported)

@@ -10,7 +10,7 @@
 
 using namespace mlir;
 
-static constexpr StringLiteral overview = R"(
+static constexpr StringLiteral kOverview = R"(
 nsa-lsp-server gives an editor diagnostics, completion and navigation for MLIR
 with the nsa and ascend dialects. It speaks the Language Server Protocol on its
 standard input and output.
@@ -26,6 +26,6 @@ int main(int argc, char **argv) {
   registerAllDialects(registry);
   registerAllExtensions(registry);
   nsa::registerNSADialects(registry);
-  nsa::installToolHelp(overview, /*categories=*/{});
+  nsa::installToolHelp(kOverview, /*categories=*/{});
   return failed(MlirLspServerMain(argc, argv, registry));
 }

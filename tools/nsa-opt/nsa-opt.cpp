@@ -15,7 +15,7 @@
 
 using namespace mlir;
 
-static constexpr StringLiteral overview = R"(
+static constexpr StringLiteral kOverview = R"(
 nsa-opt runs passes on MLIR. It has the nsa and ascend dialects, and every
 dialect, pass and flag of mlir-opt.
 
@@ -59,7 +59,7 @@ int main(int argc, char **argv) {
   for (StringRef name : {"emit-bytecode", "list-passes", "pass-pipeline",
                          "split-input-file", "verify-diagnostics"})
     llvm::cl::getRegisteredOptions()[name]->addCategory(common);
-  nsa::installToolHelp(overview, {&common}, nsa::printPassHelp);
+  nsa::installToolHelp(kOverview, {&common}, nsa::printPassHelp);
   auto [inputPath, outputPath] = parseCLIOptions(argc, argv, header);
 
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();

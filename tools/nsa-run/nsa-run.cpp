@@ -11,7 +11,7 @@
 using namespace mlir;
 namespace cl = llvm::cl;
 
-static constexpr StringLiteral overview = R"(
+static constexpr StringLiteral kOverview = R"(
 nsa-run compiles a function and runs it, on the CPU or through Ascend host code.
 
 Usage: nsa-run FILE.mlir [--input VALUE]... [OPTION]...
@@ -24,7 +24,7 @@ Example:
 )";
 
 /// More is a typing error, and would exhaust the system.
-static constexpr unsigned mostThreads = 4096;
+static constexpr unsigned kMostThreads = 4096;
 
 namespace {
 struct Flags {
@@ -93,9 +93,9 @@ static std::optional<double> getIfGiven(const cl::opt<double> &option) {
 llvm::Error Flags::run() const {
   if (!(rtol >= 0 && atol >= 0))
     return llvm::createStringError("--rtol and --atol must be 0 or more");
-  if (threads.getNumOccurrences() && (threads < 1 || threads > mostThreads))
+  if (threads.getNumOccurrences() && (threads < 1 || threads > kMostThreads))
     return llvm::createStringError("--threads must be from 1 to " +
-                                   Twine(mostThreads));
+                                   Twine(kMostThreads));
   nsa::RunOptions options;
   options.source = source;
   options.function = function;
@@ -135,6 +135,6 @@ int main(int argc, char **argv) {
   if (cl::Option *taken = cl::getRegisteredOptions().lookup("threads"))
     taken->removeArgument();
   Flags flags;
-  nsa::parseToolCommandLine(argc, argv, overview, {&flags.category});
+  nsa::parseToolCommandLine(argc, argv, kOverview, {&flags.category});
   return nsa::reportToolError(flags.run());
 }
