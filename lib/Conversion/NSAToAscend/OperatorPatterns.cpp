@@ -331,7 +331,9 @@ static Value getList(FillDiagonalV2Op) { return nullptr; }
 static SmallVector<Output, 2> checkAndAllocate(HostCodeBuilder &host,
                                                ShapeRuleOpInterface op) {
   host.run(op);
-  requireLimits(host, op);
+  if (!host.getFault())
+    requireLimits(host, op);
+  host.stopOnFault();
   SmallVector<Output, 2> outputs;
   for (auto [index, type] : llvm::enumerate(op->getResultTypes())) {
     auto declared = cast<TensorType>(type);
@@ -358,7 +360,7 @@ struct OperatorLowering final : OpConversionPattern<OpT> {
   matchAndRewrite(OpT op, typename OpT::Adaptor operands,
                   ConversionPatternRewriter &rewriter) const override {
     HostCodeBuilder host(rewriter, op, operands.getOperands());
-    if (getList(op))
+    if (Value list = getList(op); list && cast<TensorType>(list.getType()).getRank() == 1)
       host.fetchList(op->getNumOperands() - 1);
     SmallVector<Output, 2> outputs = checkAndAllocate(host, op);
     if (!host.getFault())

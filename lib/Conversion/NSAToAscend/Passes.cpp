@@ -12,6 +12,7 @@
 #include "mlir/Dialect/Func/Transforms/FuncConversions.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SCF/Transforms/Patterns.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 
@@ -50,6 +51,18 @@ static SmallVector<Type> getAllTypes(Operation *op) {
   return types;
 }
 
+/// Inference leaves the operands of a faulty op that may never run as they were,
+/// so a rank may hide behind a cast.
+static Value findRankedSource(Value tensor) {
+  while (isa<UnrankedTensorType>(tensor.getType())) {
+    auto cast = tensor.getDefiningOp<tensor::CastOp>();
+    if (!cast)
+      return nullptr;
+    tensor = cast.getSource();
+  }
+  return tensor;
+}
+
 /// Reports why `op`, which lies in a function, cannot be converted.
 static LogicalResult checkAscendForm(Operation *op) {
   auto refuse = [&] {
@@ -80,7 +93,7 @@ static LogicalResult checkAscendForm(Operation *op) {
   if (!nsaOperator)
     return success();
   for (OpOperand &operand : op->getOpOperands())
-    if (isa<UnrankedTensorType>(operand.get().getType()))
+    if (!findRankedSource(operand.get()))
       return refuse() << " while operand #" << operand.getOperandNumber()
                       << " is unranked; give it a rank with "
                          "--nsa-refine-arguments and --nsa-infer-shapes";
@@ -179,6 +192,10 @@ struct ConvertNSAToAscend final
       return signalPassFailure();
     for (Operation *function : *functions)
       passStream(cast<func::FuncOp>(function));
+    getOperation().walk([](ShapeRuleOpInterface op) {
+      for (OpOperand &operand : op->getOpOperands())
+        operand.set(findRankedSource(operand.get()));
+    });
 
     TypeConverter converter;
     converter.addConversion(convertType);

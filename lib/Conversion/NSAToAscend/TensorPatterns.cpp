@@ -10,11 +10,11 @@ using namespace mlir::nsa;
 using ascend::DeviceTensorType;
 using ascend::getContents;
 
-/// The sizes of `type`, with `dynamicSizes` for its `?`.
-static Shape getShape(TensorType type, ValueRange dynamicSizes = {}) {
+/// `sizes`, with `dynamicSizes` for each `?`.
+static Shape getShape(ArrayRef<int64_t> sizes, ValueRange dynamicSizes = {}) {
   Shape shape;
   auto next = dynamicSizes.begin();
-  for (int64_t size : type.getShape())
+  for (int64_t size : sizes)
     shape.push_back(ShapedType::isStatic(size) ? Size(size) : Size(*next++));
   return shape;
 }
@@ -28,6 +28,18 @@ static void requireIndex(HostCodeBuilder &host, const Size &index,
                      " to be at least 0 and below {}, but "
                      "found {}",
                  {end, index});
+}
+
+/// The product of the neighbouring dimensions `group` of `shape`.
+static Size multiplyGroup(HostCodeBuilder &host, ArrayRef<Size> shape,
+                          ArrayRef<int64_t> group) {
+  ArrayRef<Size> sizes = shape.slice(group.front(), group.size());
+  host.expectCountable(sizes, "a group of dimensions");
+  // With a size of 0, the other sizes' product may still overflow.
+  Size product = host.select(host.isEmpty(sizes), 0, 1);
+  for (const Size &size : sizes)
+    product = host.mul(product, size);
+  return product;
 }
 
 /// A new tensor of `shape` with the one element of `element` everywhere.
@@ -50,14 +62,14 @@ static Value lower(HostCodeBuilder &host, arith::ConstantOp op,
                                            cast<ElementsAttr>(op.getValue()));
   // A splat may be vast, so the device fills it in.
   if (llvm::all_of(value.getRawData(), [](char byte) { return byte == 0; })) {
-    Value tensor = host.allocate(contents.getElementType(), getShape(contents));
+    Value tensor = host.allocate(contents.getElementType(), getShape(contents.getShape()));
     host.zero(tensor);
     return tensor;
   }
   RankedTensorType one = contents.clone({1});
   Value element = host.create<ascend::ConstantOp>(
       DeviceTensorType::get(one), host.getStream(), value.resizeSplat(one));
-  return broadcast(host, element, getShape(contents));
+  return broadcast(host, element, getShape(contents.getShape()));
 }
 
 static Value lower(HostCodeBuilder &host, arith::SelectOp,
@@ -132,7 +144,30 @@ static Value lower(HostCodeBuilder &host, tensor::SplatOp op,
       host.getStream(), input);
   return host.castTo(
       type, broadcast(host, element,
-                      getShape(op.getType(), operands.getDynamicSizes())));
+                      getShape(op.getType().getShape(), operands.getDynamicSizes())));
+}
+
+static Value lower(HostCodeBuilder &host, tensor::CollapseShapeOp op,
+                   tensor::CollapseShapeOp::Adaptor operands, Type type) {
+  Shape source = host.getSizes(operands.getSrc()), shape;
+  for (const ReassociationIndices &group : op.getReassociationIndices())
+    shape.push_back(multiplyGroup(host, source, group));
+  return host.castTo(type, host.view(operands.getSrc(), 0, shape));
+}
+
+static Value lower(HostCodeBuilder &host, tensor::ExpandShapeOp op,
+                   tensor::ExpandShapeOp::Adaptor operands, Type type) {
+  Shape source = host.getSizes(operands.getSrc());
+  Shape shape = getShape(op.getStaticOutputShape(), operands.getOutputShape());
+  for (const Size &size : shape)
+    host.require(host.atMost(0, size),
+                 "expected each size to be at least 0, but found {}", size);
+  for (auto [size, group] : llvm::zip(source, op.getReassociationIndices())) {
+    Size product = multiplyGroup(host, shape, group);
+    host.require(host.equal(product, size),
+                 "expected sizes whose product is {}, but found {}", {size, product});
+  }
+  return host.castTo(type, host.view(operands.getSrc(), 0, shape));
 }
 
 namespace {
@@ -160,8 +195,8 @@ struct OpList {
 };
 
 using LoweredOps =
-    OpList<arith::ConstantOp, arith::SelectOp, tensor::CastOp, tensor::DimOp,
-           tensor::EmptyOp, tensor::ExtractOp, tensor::FromElementsOp,
+    OpList<arith::ConstantOp, arith::SelectOp, tensor::CastOp, tensor::CollapseShapeOp, tensor::DimOp,
+           tensor::EmptyOp, tensor::ExpandShapeOp, tensor::ExtractOp, tensor::FromElementsOp,
            tensor::RankOp, tensor::SplatOp>;
 } // namespace
 
