@@ -34,7 +34,8 @@ Size HostCodeBuilder::emit(Arithmetic kind, const Size &lhs, const Size &rhs) {
   return result;
 }
 
-void HostCodeBuilder::emitCheck(Condition condition, const Twine &message, ArrayRef<Size> sizes) {
+void HostCodeBuilder::emitCheck(Condition condition, const Twine &message,
+                                ArrayRef<Size> sizes) {
   hasFailingCheck |= condition.isFalse();
   IRShapeEvaluator::emitCheck(condition, message, sizes);
 }

@@ -67,7 +67,8 @@ public:
 private:
   using IRShapeEvaluator::emit;
   Size emit(Arithmetic kind, const Size &lhs, const Size &rhs) override;
-  void emitCheck(Condition condition, const Twine &message, ArrayRef<Size> sizes) override;
+  void emitCheck(Condition condition, const Twine &message,
+                 ArrayRef<Size> sizes) override;
   Size readSize(unsigned operand, int64_t dim) override;
   Size readEntry(unsigned operand, Value position) override;
   /// The type of `shape`, and a value for each `?` in it.

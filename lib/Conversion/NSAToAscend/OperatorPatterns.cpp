@@ -360,7 +360,8 @@ struct OperatorLowering final : OpConversionPattern<OpT> {
   matchAndRewrite(OpT op, typename OpT::Adaptor operands,
                   ConversionPatternRewriter &rewriter) const override {
     HostCodeBuilder host(rewriter, op, operands.getOperands());
-    if (Value list = getList(op); list && cast<TensorType>(list.getType()).getRank() == 1)
+    if (Value list = getList(op);
+        list && cast<TensorType>(list.getType()).getRank() == 1)
       host.fetchList(op->getNumOperands() - 1);
     SmallVector<Output, 2> outputs = checkAndAllocate(host, op);
     if (!host.getFault())

@@ -51,8 +51,8 @@ static SmallVector<Type> getAllTypes(Operation *op) {
   return types;
 }
 
-/// Inference leaves the operands of a faulty op that may never run as they were,
-/// so a rank may hide behind a cast.
+/// Inference leaves the operands of a faulty op that may never run as they
+/// were, so a rank may hide behind a cast.
 static Value findRankedSource(Value tensor) {
   while (isa<UnrankedTensorType>(tensor.getType())) {
     auto cast = tensor.getDefiningOp<tensor::CastOp>();

@@ -62,7 +62,8 @@ static Value lower(HostCodeBuilder &host, arith::ConstantOp op,
                                            cast<ElementsAttr>(op.getValue()));
   // A splat may be vast, so the device fills it in.
   if (llvm::all_of(value.getRawData(), [](char byte) { return byte == 0; })) {
-    Value tensor = host.allocate(contents.getElementType(), getShape(contents.getShape()));
+    Value tensor =
+        host.allocate(contents.getElementType(), getShape(contents.getShape()));
     host.zero(tensor);
     return tensor;
   }
@@ -142,9 +143,9 @@ static Value lower(HostCodeBuilder &host, tensor::SplatOp op,
   Value element = host.create<ascend::UploadOp>(
       DeviceTensorType::get(RankedTensorType::get({1}, input.getType())),
       host.getStream(), input);
-  return host.castTo(
-      type, broadcast(host, element,
-                      getShape(op.getType().getShape(), operands.getDynamicSizes())));
+  return host.castTo(type, broadcast(host, element,
+                                     getShape(op.getType().getShape(),
+                                              operands.getDynamicSizes())));
 }
 
 static Value lower(HostCodeBuilder &host, tensor::CollapseShapeOp op,
@@ -165,7 +166,8 @@ static Value lower(HostCodeBuilder &host, tensor::ExpandShapeOp op,
   for (auto [size, group] : llvm::zip(source, op.getReassociationIndices())) {
     Size product = multiplyGroup(host, shape, group);
     host.require(host.equal(product, size),
-                 "expected sizes whose product is {}, but found {}", {size, product});
+                 "expected sizes whose product is {}, but found {}",
+                 {size, product});
   }
   return host.castTo(type, host.view(operands.getSrc(), 0, shape));
 }
@@ -195,8 +197,9 @@ struct OpList {
 };
 
 using LoweredOps =
-    OpList<arith::ConstantOp, arith::SelectOp, tensor::CastOp, tensor::CollapseShapeOp, tensor::DimOp,
-           tensor::EmptyOp, tensor::ExpandShapeOp, tensor::ExtractOp, tensor::FromElementsOp,
+    OpList<arith::ConstantOp, arith::SelectOp, tensor::CastOp,
+           tensor::CollapseShapeOp, tensor::DimOp, tensor::EmptyOp,
+           tensor::ExpandShapeOp, tensor::ExtractOp, tensor::FromElementsOp,
            tensor::RankOp, tensor::SplatOp>;
 } // namespace
 

@@ -12,6 +12,7 @@
 #include "mlir/Dialect/EmitC/IR/EmitC.h"
 #include "mlir/Dialect/EmitC/Transforms/Transforms.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "llvm/ADT/StringExtras.h"
@@ -471,6 +472,13 @@ LogicalResult ascend::convertToEmitC(ModuleOp module) {
   target.addLegalDialect<emitc::EmitCDialect>();
   target.addLegalOp<ModuleOp>();
   if (failed(applyFullConversion(module, target, std::move(patterns))))
+    return failure();
+  // Upstream's pattern for scf.while assigns its inits without converting them.
+  module.walk([](UnrealizedConversionCastOp cast) {
+    cast.replaceAllUsesWith(cast.getInputs());
+    cast.erase();
+  });
+  if (failed(verify(module)))
     return failure();
 
   for (auto function : module.getOps<emitc::FuncOp>()) {

@@ -74,8 +74,10 @@ int main(int argc, char **argv) {
     if (!failedCall) {
       // Rows of 1 and 2, repeated twice and once, and two rows of zeros.
       std::vector<uint16_t> rows(5);
-      aclrtMemcpy(rows.data(), 10, results[2].data, 10, ACL_MEMCPY_DEVICE_TO_HOST);
-      expect(rows == std::vector<uint16_t>{one, one, 0x4000, 0, 0}, "the right rows");
+      aclrtMemcpy(rows.data(), 10, results[2].data, 10,
+                  ACL_MEMCPY_DEVICE_TO_HOST);
+      expect(rows == std::vector<uint16_t>{one, one, 0x4000, 0, 0},
+             "the right rows");
     }
 
     // The stand-in refuses these while any work is still queued.
