@@ -1,3 +1,4 @@
+add_subdirectory(CPU)
 add_subdirectory(AscendStandIn)
 add_subdirectory(Conversion/NSAToAscend)
 add_subdirectory(Conversion/NSAToLinalg)

@@ -4,6 +4,7 @@ nsa_add_library(NSARegistration
 
   LINK
   NSADialect
+  NSACPU
   NSAToLinalg
   NSAToAscend
   NSATransforms

@@ -4,6 +4,7 @@
 
 #include "Dialect/Ascend/Conversion/Passes.h"
 #include "Dialect/Ascend/IR/AscendDialect.h"
+#include "Dialect/NSA/CPU/Passes.h"
 #include "Dialect/NSA/Conversion/Passes.h"
 #include "Dialect/NSA/IR/NSADialect.h"
 #include "Dialect/NSA/Transforms/Passes.h"
@@ -28,6 +29,7 @@ void nsa::registerNSAPasses() {
     registerNSAToAscendPasses();
     registerNSATransformsPasses();
     registerNSAConversionPasses();
+    registerNSACPUPasses();
   });
 }
 
@@ -35,6 +37,7 @@ void nsa::registerNSAPipelines() {
   static std::once_flag once;
   std::call_once(once, [] {
     // Pipelines.
+    registerNSAToLLVMPipeline();
     registerNSAToAscendPipeline();
   });
 }

@@ -73,6 +73,15 @@ Value Lowering::splitDim(Value tensor, unsigned first, ArrayRef<Size> shape) {
       shape, [&](const Size &size) { return getFoldResult(size); });
   auto type = RankedTensorType::get(decomposeMixedValues(sizes).first,
                                     merged.getElementType());
+  // Upstream's --expand-strided-metadata crashes on an expand_shape with two
+  // dynamic sizes in a group.
+  if (llvm::count(type.getShape().slice(first, count), ShapedType::kDynamic) >
+      1) {
+    auto values = llvm::map_to_vector(
+        shape, [&](const Size &size) { return materialize(size); });
+    return tensor::ReshapeOp::create(b, type, tensor,
+                                     tensor::FromElementsOp::create(b, values));
+  }
   SmallVector<ReassociationIndices> groups =
       groupDims(shape.size(), first, count);
   // The op wants its operand static exactly where the whole group is.

@@ -136,24 +136,26 @@ struct ConvertNSAToLinalgPass final
   using Base::Base;
 
   void runOnOperation() override {
-    bool isRanked = true;
-    getOperation()->walk([&](ShapeRuleOpInterface op) {
-      OpOperand *operand = findUnrankedOperand(op);
-      if (!operand)
-        return;
-      isRanked = false;
-      op.emitOpError("expected operand #")
-          << operand->getOperandNumber() << " to be ranked, but found the "
-          << "unranked " << operand->get().getType()
-          << "; run --nsa-infer-shapes first, after --nsa-refine-arguments if "
-             "an argument is unranked";
-    });
-    if (!isRanked)
-      return signalPassFailure();
-
     RewritePatternSet patterns(&getContext());
     populateNSAToLinalgPatterns(patterns, {runtimeChecks, keepCheckOps});
     walkAndApplyPatterns(getOperation(), std::move(patterns));
+
+    // The first op that is left names the cause; the others may follow from it.
+    WalkResult result =
+        getOperation()->walk([](ShapeRuleOpInterface op) -> WalkResult {
+          OpOperand *operand = findUnrankedOperand(op);
+          if (!operand)
+            return op.emitOpError("has no lowering to linalg");
+          return op.emitOpError("expected operand #")
+                 << operand->getOperandNumber()
+                 << " to be ranked, but found the "
+                 << "unranked " << operand->get().getType()
+                 << "; run --nsa-infer-shapes first, after "
+                    "--nsa-refine-arguments if "
+                    "an argument is unranked";
+        });
+    if (result.wasInterrupted())
+      signalPassFailure();
   }
 };
 } // namespace

@@ -1,0 +1,1 @@
+nsa_tablegen(Passes.td Passes.h.inc "-gen-pass-decls -name=NSACPU")

@@ -1,0 +1,122 @@
+//===- Passes.td - The steps of the CPU pipeline -----------*- tablegen -*-===//
+
+#ifndef DIALECT_NSA_CPU_PASSES_TD
+#define DIALECT_NSA_CPU_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def CPUGuardPass : Pass<"nsa-cpu-guard"> {
+  let summary = "Give upstream ops their run-time checks";
+  let description = [{
+    Puts an `nsa.check` before each upstream op that could read out of bounds,
+    meet operands of differing shapes or divide by zero, and turns `cf.assert`
+    into one. Elementwise ops on tensors become `linalg.generic`.
+  }];
+}
+
+def CPUFusePass : Pass<"nsa-cpu-fuse"> {
+  let summary = "Fuse linalg ops on tensors, reductions included";
+  let description = [{
+    Fuses elementwise producers into their only consumer, also where it reads
+    them with `tensor.extract`. A reduction first becomes a parallel
+    `linalg.generic` with inner loops, so it fuses too and accumulates in
+    registers. A `reassoc` sum whose outermost loop reduces is split into partial
+    sums, whose number follows from the shape alone.
+  }];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect",
+    "::mlir::arith::ArithDialect",
+    "::mlir::scf::SCFDialect",
+    "::mlir::tensor::TensorDialect"
+  ];
+}
+
+def CPUBufferizePass : Pass<"nsa-cpu-bufferize", "::mlir::ModuleOp"> {
+  let summary = "Bufferize without writing to a public function's arguments";
+  let description = [{
+    Runs One-Shot Bufferize with dense row-major buffers at every call. A large
+    splat constant is filled at run time instead of being stored in the program.
+  }];
+}
+
+def CPUExpandCopiesPass : Pass<"nsa-cpu-expand-copies"> {
+  let summary = "Turn memref.copy into parallel loops";
+  let description = [{
+    A copy is then threaded and vectorised like any other loop, and a strided
+    one needs no library.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
+def CPUFlattenPass : Pass<"nsa-cpu-flatten"> {
+  let summary = "Merge parallel loops that walk contiguous memory";
+  let description = [{
+    Merges the inner dimensions of an `scf.parallel` where every access is
+    contiguous across them, so that short rows still fill vectors. Where that
+    depends on run-time sizes, both versions are kept behind a test.
+  }];
+}
+
+def CPUDistributePass : Pass<"nsa-cpu-distribute"> {
+  let summary = "Tile parallel loops over OpenMP threads";
+  let description = [{
+    Cuts each outermost `scf.parallel` into tiles of about equal work. Tile
+    sizes follow from the shape, never from the number of threads. A loop with
+    one tile starts no threads, nor does one that allocates, calls or checks.
+  }];
+  let dependentDialects = ["::mlir::omp::OpenMPDialect"];
+}
+
+def CPUVectorizePass : Pass<"nsa-cpu-vectorize"> {
+  let summary = "Vectorise parallel loops and sums";
+  let description = [{
+    Vectorises the last dimension of each `scf.parallel`, loops in its body
+    included, and `reassoc` sums over contiguous memory. No access goes past the
+    end of a row: a remainder overlaps the last vector or takes narrower ones.
+    An f64 sum of f32 terms that is marked `reassoc` and `afn` adds runs of up to
+    64 terms in f32. Large results are written past the cache.
+  }];
+  let dependentDialects = [
+    "::mlir::LLVM::LLVMDialect",
+    "::mlir::vector::VectorDialect"
+  ];
+  let options = [
+    Option<"cpu", "cpu", "std::string", "",
+      "LLVM's name of the CPU to tune for (default: the host)">
+  ];
+}
+
+def CPUAddEntriesPass : Pass<"nsa-cpu-add-entries", "::mlir::ModuleOp"> {
+  let summary = "Give each public function a C entry";
+  let description = [{
+    Adds `nsa_f`, with the signature of `CallingConvention.h`, for each public
+    function `@f` on buffers. The entry checks its arguments' shapes. The
+    original functions become private, under names that no C symbol has.
+  }];
+  let dependentDialects = [
+    "::mlir::LLVM::LLVMDialect",
+    "::mlir::arith::ArithDialect",
+    "::mlir::memref::MemRefDialect",
+    "::mlir::nsa::NSADialect"
+  ];
+}
+
+def CPUToLLVMPass : Pass<"nsa-cpu-to-llvm", "::mlir::ModuleOp"> {
+  let summary = "Convert to the LLVM dialect, with errors as return values";
+  let description = [{
+    Converts a module that `--nsa-cpu-add-entries` has prepared. After a failed
+    check or allocation every function returns at once, and the entry frees all
+    that the call allocated. An op with no CPU form is an error.
+  }];
+  let dependentDialects = [
+    "::mlir::LLVM::LLVMDialect",
+    "::mlir::arith::ArithDialect",
+    "::mlir::math::MathDialect",
+    "::mlir::nsa::NSADialect",
+    "::mlir::ub::UBDialect",
+    "::mlir::vector::VectorDialect"
+  ];
+}
+
+#endif // DIALECT_NSA_CPU_PASSES_TD

@@ -1,0 +1,21 @@
+nsa_add_library(NSACPU
+  SOURCES
+    LLVM/AddEntries.cpp
+    LLVM/ReturnErrors.cpp
+    LLVM/ToLLVM.cpp
+    Loops/Distribute.cpp
+    Loops/ExpandCopies.cpp
+    Loops/Flatten.cpp
+    Pipeline.cpp
+    Tensors/Bufferize.cpp
+    Tensors/Fuse.cpp
+    Tensors/Guard.cpp
+    Tensors/Reductions.cpp
+    Vectors/BFloat16Pairs.cpp
+    Vectors/Lanes.cpp
+    Vectors/ParallelLoops.cpp
+    Vectors/Sums.cpp
+    Vectors/Vectorize.cpp
+  LINK
+    NSAToLinalg
+    NSATransforms)

@@ -1,0 +1,197 @@
+//===- ToLLVM.cpp - Conversion to the LLVM dialect ------------------------===//
+
+#include "CPU/LLVM/ReturnErrors.h"
+#include "Dialect/NSA/CPU/Passes.h"
+#include "Dialect/NSA/IR/NSAOps.h"
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
+#include "mlir/Conversion/IndexToLLVM/IndexToLLVM.h"
+#include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
+#include "mlir/Conversion/LLVMCommon/Pattern.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/MathToLibm/MathToLibm.h"
+#include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
+#include "mlir/Conversion/OpenMPToLLVM/ConvertOpenMPToLLVM.h"
+#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/OpenMP/OpenMPDialect.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+
+namespace mlir::nsa {
+#define GEN_PASS_DEF_CPUTOLLVMPASS
+#include "Dialect/NSA/CPU/Passes.h.inc"
+} // namespace mlir::nsa
+
+using namespace mlir;
+using namespace mlir::nsa;
+
+namespace {
+/// An `afn` FMA may round twice, which spares a CPU without FMA a libm call.
+struct ConvertApproximateFma final : ConvertOpToLLVMPattern<math::FmaOp> {
+  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+
+  LogicalResult
+  matchAndRewrite(math::FmaOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    if (!bitEnumContainsAll(op.getFastmath(), arith::FastMathFlags::afn) ||
+        !LLVM::isCompatibleType(op.getType()))
+      return rewriter.notifyMatchFailure(op, "it must round once");
+    rewriter.replaceOpWithNewOp<LLVM::FMulAddOp>(
+        op, adaptor.getA(), adaptor.getB(), adaptor.getC());
+    return success();
+  }
+};
+
+/// A buffer holds each `i1` in a byte, where LLVM would pack a vector's bits.
+template <typename OpT>
+struct ConvertBooleanAccess final : ConvertOpToLLVMPattern<OpT> {
+  using ConvertOpToLLVMPattern<OpT>::ConvertOpToLLVMPattern;
+
+  LogicalResult
+  matchAndRewrite(OpT op, typename OpT::Adaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    VectorType type = op.getVectorType();
+    if (!op.getMemRefType().getElementType().isInteger(1) ||
+        type.getRank() != 1)
+      return rewriter.notifyMatchFailure(op, "it accesses no row of i1");
+    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    Type bytes = type.clone(b.getI8Type());
+    Value address =
+        this->getStridedElementPtr(rewriter, op.getLoc(), op.getMemRefType(),
+                                   adaptor.getBase(), adaptor.getIndices());
+    unsigned alignment = op.getAlignment().value_or(1);
+    if constexpr (std::is_same_v<OpT, vector::LoadOp>)
+      rewriter.replaceOpWithNewOp<LLVM::TruncOp>(
+          op, type, LLVM::LoadOp::create(b, bytes, address, alignment));
+    else
+      rewriter.replaceOpWithNewOp<LLVM::StoreOp>(
+          op, LLVM::ZExtOp::create(b, bytes, adaptor.getValueToStore()),
+          address, alignment, /*isVolatile=*/false, op.getNontemporal());
+    return success();
+  }
+};
+} // namespace
+
+/// LLVM would call a helper that older C libraries lack. Rounding to odd first
+/// makes the two steps give what one would.
+static LogicalResult truncateThroughF32(arith::TruncFOp op,
+                                        PatternRewriter &rewriter) {
+  Value wide = op.getIn();
+  if (!getElementTypeOrSelf(wide).isF64() || !getElementTypeOrSelf(op).isBF16())
+    return rewriter.notifyMatchFailure(op, "it is no f64 to bf16");
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  auto like = [&](Type element) -> Type {
+    auto vector = dyn_cast<VectorType>(wide.getType());
+    return vector ? vector.clone(element) : element;
+  };
+  Type single = like(b.getF32Type()), word = like(b.getI32Type());
+  Value nearest = arith::TruncFOp::create(b, single, wide);
+  Value found = math::AbsFOp::create(
+      b, arith::ExtFOp::create(b, wide.getType(), nearest));
+  Value exact = math::AbsFOp::create(b, wide);
+  auto compare = [&](arith::CmpFPredicate predicate) -> Value {
+    return arith::ExtUIOp::create(
+        b, word, arith::CmpFOp::create(b, predicate, found, exact));
+  };
+  Value bits = arith::BitcastOp::create(b, word, nearest);
+  bits = arith::SubIOp::create(b, bits, compare(arith::CmpFPredicate::OGT));
+  bits = arith::OrIOp::create(b, bits, compare(arith::CmpFPredicate::ONE));
+  Value odd = arith::BitcastOp::create(b, single, bits);
+  rewriter.modifyOpInPlace(op, [&] { op.getInMutable().set(odd); });
+  return success();
+}
+
+/// Expands the ops that LLVM lacks, or would turn into a call for each lane.
+static void expandArithmetic(ModuleOp module) {
+  RewritePatternSet first(module.getContext());
+  first.add(truncateThroughF32);
+  populateMathPolynomialApproximationPatterns(first, [](StringRef name) {
+    return llvm::is_contained({"math.erf", "math.exp", "math.tanh"}, name);
+  });
+  walkAndApplyPatterns(module, std::move(first));
+
+  RewritePatternSet second(module.getContext());
+  arith::populateCeilFloorDivExpandOpsPatterns(second);
+  arith::populateExpandBFloat16Patterns(second);
+  math::populateExpansionPatterns(second, {"clampf"});
+  walkAndApplyPatterns(module, std::move(second));
+}
+
+static LogicalResult convertToLLVM(ModuleOp module) {
+  MLIRContext *context = module.getContext();
+  LowerToLLVMOptions options(context);
+  options.allocLowering = LowerToLLVMOptions::AllocLowering::AlignedAlloc;
+  LLVMTypeConverter converter(context, options);
+  SymbolTableCollection symbols;
+
+  RewritePatternSet patterns(context);
+  patterns.add<ConvertApproximateFma, ConvertBooleanAccess<vector::LoadOp>,
+               ConvertBooleanAccess<vector::StoreOp>>(converter, /*benefit=*/2);
+  arith::populateArithToLLVMConversionPatterns(converter, patterns);
+  cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
+  index::populateIndexToLLVMConversionPatterns(converter, patterns);
+  ub::populateUBToLLVMConversionPatterns(converter, patterns);
+  populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns, &symbols);
+  populateFuncToLLVMConversionPatterns(converter, patterns, &symbols);
+  populateMathToLLVMConversionPatterns(converter, patterns);
+  populateOpenMPToLLVMConversionPatterns(converter, patterns);
+  populateVectorToLLVMConversionPatterns(converter, patterns);
+
+  LLVMConversionTarget target(*context);
+  configureOpenMPToLLVMConversionLegality(target, converter);
+  return applyPartialConversion(module, target, std::move(patterns));
+}
+
+/// Calls libm for the math ops that have no intrinsic.
+static LogicalResult callLibm(ModuleOp module) {
+  RewritePatternSet patterns(module.getContext());
+  populateMathToLibmConversionPatterns(patterns);
+  ConversionTarget target(*module.getContext());
+  target
+      .addIllegalOp<math::AcoshOp, math::AsinhOp, math::AtanhOp, math::CbrtOp,
+                    math::ErfOp, math::ErfcOp, math::ExpM1Op, math::Log1pOp>();
+  target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
+  return applyPartialConversion(module, target, std::move(patterns));
+}
+
+static LogicalResult verifyConverted(ModuleOp module) {
+  Operation *cast = nullptr, *culprit = nullptr;
+  module.getBody()->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isa<UnrealizedConversionCastOp>(op))
+      cast = op;
+    else if (!isa_and_present<LLVM::LLVMDialect, omp::OpenMPDialect>(
+                 op->getDialect()))
+      culprit = op;
+    return culprit ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  if (culprit)
+    return culprit->emitOpError("cannot be compiled for the CPU");
+  if (cast)
+    return cast->emitError("a value of type ")
+           << cast->getResult(0).getType() << " cannot be compiled for the CPU";
+  return success();
+}
+
+namespace {
+struct ToLLVMPass final : nsa::impl::CPUToLLVMPassBase<ToLLVMPass> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    expandArithmetic(module);
+    if (failed(callLibm(module)) || failed(convertToLLVM(module)) ||
+        failed(returnErrors(module)))
+      return signalPassFailure();
+
+    SmallVector<UnrealizedConversionCastOp> casts;
+    module.walk([&](UnrealizedConversionCastOp op) { casts.push_back(op); });
+    reconcileUnrealizedCasts(casts);
+    if (failed(verifyConverted(module)))
+      signalPassFailure();
+  }
+};
+} // namespace

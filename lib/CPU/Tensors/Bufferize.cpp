@@ -1,0 +1,124 @@
+//===- Bufferize.cpp - From tensors to buffers ----------------------------===//
+
+#include "CPU/IndexBuilder.h"
+#include "Dialect/NSA/CPU/Passes.h"
+#include "mlir/Dialect/Arith/Transforms/BufferDeallocationOpInterfaceImpl.h"
+#include "mlir/Dialect/Arith/Transforms/BufferViewFlowOpInterfaceImpl.h"
+#include "mlir/Dialect/Arith/Transforms/BufferizableOpInterfaceImpl.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Bufferization/Transforms/FuncBufferizableOpInterfaceImpl.h"
+#include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
+#include "mlir/Dialect/Bufferization/Transforms/OneShotModuleBufferize.h"
+#include "mlir/Dialect/ControlFlow/Transforms/BufferDeallocationOpInterfaceImpl.h"
+#include "mlir/Dialect/ControlFlow/Transforms/BufferizableOpInterfaceImpl.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/Transforms/BufferizableOpInterfaceImpl.h"
+#include "mlir/Dialect/Linalg/Transforms/SubsetInsertionOpInterfaceImpl.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/MemRef/Transforms/AllocationOpInterfaceImpl.h"
+#include "mlir/Dialect/MemRef/Transforms/BufferViewFlowOpInterfaceImpl.h"
+#include "mlir/Dialect/SCF/Transforms/BufferDeallocationOpInterfaceImpl.h"
+#include "mlir/Dialect/SCF/Transforms/BufferizableOpInterfaceImpl.h"
+#include "mlir/Dialect/Tensor/IR/TensorInferTypeOpInterfaceImpl.h"
+#include "mlir/Dialect/Tensor/Transforms/BufferizableOpInterfaceImpl.h"
+#include "mlir/Dialect/Tensor/Transforms/SubsetInsertionOpInterfaceImpl.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+
+namespace mlir::nsa {
+#define GEN_PASS_DEF_CPUBUFFERIZEPASS
+#include "Dialect/NSA/CPU/Passes.h.inc"
+} // namespace mlir::nsa
+
+using namespace mlir;
+using namespace mlir::nsa;
+
+/// The most elements of a splat that are stored in the program.
+static constexpr int64_t kMaxStoredSplat = 1024;
+
+/// Fills a large splat before each user: folding has moved the constant to the
+/// top of its function, even from code that never runs.
+static void expandSplat(arith::ConstantOp op) {
+  auto splat = dyn_cast<SplatElementsAttr>(op.getValue());
+  auto type = dyn_cast<RankedTensorType>(op.getType());
+  if (!splat || !type || !type.getElementType().isSignlessIntOrIndexOrFloat() ||
+      splat.size() <= kMaxStoredSplat)
+    return;
+  for (OpOperand &use : llvm::make_early_inc_range(op->getUses())) {
+    Operation *user = use.getOwner();
+    while (isa<linalg::LinalgOp, scf::InParallelOp>(user->getParentOp()))
+      user = user->getParentOp();
+    IndexBuilder b(user);
+    Value element =
+        arith::ConstantOp::create(b, splat.getSplatValue<TypedAttr>());
+    Value empty = tensor::EmptyOp::create(b, type, ValueRange());
+    use.set(linalg::FillOp::create(b, element, empty).getResult(0));
+  }
+  op.erase();
+}
+
+/// Lifting branches leaves poison on paths that do not use it.
+static void expandPoison(ub::PoisonOp op) {
+  auto type = dyn_cast<TensorType>(op.getType());
+  if (!type)
+    return;
+  IndexBuilder b(op);
+  auto ranked = type.hasRank() ? cast<RankedTensorType>(type) : type.clone({0});
+  SmallVector<Value> sizes(ranked.getNumDynamicDims(), b.index(0));
+  Value empty = tensor::EmptyOp::create(b, ranked, sizes);
+  op.replaceAllUsesWith(b.createOrFold<tensor::CastOp>(type, empty));
+  op.erase();
+}
+
+static void protectArguments(func::FuncOp function) {
+  if (!function.isPublic())
+    return;
+  for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
+    if (isa<TensorType>(type))
+      function.setArgAttr(
+          index, bufferization::BufferizationDialect::kWritableAttrName,
+          BoolAttr::get(function.getContext(), false));
+}
+
+namespace {
+struct BufferizePass final : nsa::impl::CPUBufferizePassBase<BufferizePass> {
+  /// A host need not have registered what this and the next passes rely on.
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<bufferization::BufferizationDialect, linalg::LinalgDialect,
+                    memref::MemRefDialect>();
+    arith::registerBufferDeallocationOpInterfaceExternalModels(registry);
+    arith::registerBufferizableOpInterfaceExternalModels(registry);
+    arith::registerBufferViewFlowOpInterfaceExternalModels(registry);
+    bufferization::func_ext::registerBufferizableOpInterfaceExternalModels(
+        registry);
+    cf::registerBufferDeallocationOpInterfaceExternalModels(registry);
+    cf::registerBufferizableOpInterfaceExternalModels(registry);
+    linalg::registerBufferizableOpInterfaceExternalModels(registry);
+    linalg::registerSubsetOpInterfaceExternalModels(registry);
+    memref::registerAllocationOpInterfaceExternalModels(registry);
+    memref::registerBufferViewFlowOpInterfaceExternalModels(registry);
+    scf::registerBufferDeallocationOpInterfaceExternalModels(registry);
+    scf::registerBufferizableOpInterfaceExternalModels(registry);
+    tensor::registerBufferizableOpInterfaceExternalModels(registry);
+    tensor::registerInferTypeOpInterfaceExternalModels(registry);
+    tensor::registerSubsetOpInterfaceExternalModels(registry);
+  }
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    module.walk(expandSplat);
+    module.walk(expandPoison);
+    module.walk(protectArguments);
+
+    bufferization::OneShotBufferizationOptions options;
+    options.bufferizeFunctionBoundaries = true;
+    options.allowReturnAllocsFromLoops = true;
+    options.setFunctionBoundaryTypeConversion(
+        bufferization::LayoutMapOption::IdentityLayoutMap);
+    bufferization::BufferizationState state;
+    if (failed(
+            bufferization::runOneShotModuleBufferize(module, options, state)))
+      signalPassFailure();
+  }
+};
+} // namespace

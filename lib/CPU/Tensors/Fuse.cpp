@@ -1,0 +1,111 @@
+//===- Fuse.cpp - Fusion of linalg ops on tensors -------------------------===//
+
+#include "CPU/IndexBuilder.h"
+#include "CPU/Tensors/Reductions.h"
+#include "Dialect/NSA/CPU/Passes.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+namespace mlir::nsa {
+#define GEN_PASS_DEF_CPUFUSEPASS
+#include "Dialect/NSA/CPU/Passes.h.inc"
+} // namespace mlir::nsa
+
+using namespace mlir;
+using namespace mlir::nsa;
+
+/// Keeps the time to compile a long chain linear.
+static constexpr size_t kMaxFusedOps = 256;
+/// A producer of up to this many ops is cheaper to repeat than to store.
+static constexpr size_t kMaxRepeatedOps = 4;
+
+static size_t countOps(linalg::LinalgOp op) {
+  return op.getBlock()->getOperations().size() - 1;
+}
+
+static bool hasLoops(linalg::LinalgOp op) {
+  return !op.getBlock()->getOps<scf::ForOp>().empty();
+}
+
+/// Whether `producer` would vanish into `consumer`, whose body has `user`, and
+/// run no more often for it.
+static bool canAbsorb(linalg::LinalgOp consumer, linalg::LinalgOp producer,
+                      Operation *user) {
+  return producer->getBlock() == consumer->getBlock() &&
+         isMemoryEffectFree(producer) &&
+         llvm::all_of(producer->getUsers(),
+                      [&](Operation *other) { return other == user; }) &&
+         countOps(producer) + countOps(consumer) <= kMaxFusedOps;
+}
+
+static bool shouldFuse(OpOperand *operand) {
+  auto consumer = cast<linalg::LinalgOp>(operand->getOwner());
+  auto producer = operand->get().getDefiningOp<linalg::LinalgOp>();
+  if (!producer || !canAbsorb(consumer, producer, consumer))
+    return false;
+  AffineMap map = consumer.getMatchingIndexingMap(operand);
+  if (hasLoops(producer))
+    return map.isIdentity();
+  return map.isPermutation() || countOps(producer) <= kMaxRepeatedOps;
+}
+
+/// Computes an element where a parallel op extracts it, as one does whose
+/// operand may broadcast at run time.
+static LogicalResult fuseIntoExtract(tensor::ExtractOp extract,
+                                     PatternRewriter &rewriter) {
+  auto consumer = dyn_cast<linalg::GenericOp>(extract->getParentOp());
+  auto producer = extract.getTensor().getDefiningOp<linalg::GenericOp>();
+  if (!consumer || !producer || !consumer.isAllParallelLoops() ||
+      !producer.isAllParallelLoops() || !producer.hasPureTensorSemantics() ||
+      producer.getNumResults() != 1 || hasLoops(producer) ||
+      !canAbsorb(consumer, producer, extract))
+    return rewriter.notifyMatchFailure(extract, "no producer would vanish");
+  OpOperand *output = producer.getDpsInitOperand(0);
+  if (!producer.getMatchingIndexingMap(output).isIdentity() ||
+      producer.payloadUsesValueFromOperand(output))
+    return rewriter.notifyMatchFailure(extract, "the producer is no plain map");
+
+  IndexBuilder b(extract.getLoc(), rewriter);
+  rewriter.replaceOp(extract,
+                     buildPayload(b, producer, extract.getIndices(), {}));
+  return success();
+}
+
+namespace {
+struct FusePass final : nsa::impl::CPUFusePassBase<FusePass> {
+  LogicalResult initialize(MLIRContext *context) override {
+    RewritePatternSet set(context);
+    linalg::populateElementwiseOpsFusionPatterns(set, shouldFuse);
+    set.add(fuseIntoExtract);
+    // A size that is read from a result would keep its producer alive.
+    tensor::DimOp::getCanonicalizationPatterns(set, context);
+    tensor::EmptyOp::getCanonicalizationPatterns(set, context);
+    patterns = std::move(set);
+    return success();
+  }
+
+  void runOnOperation() override {
+    IRRewriter rewriter(&getContext());
+    getOperation()->walk([&](linalg::LinalgOp op) {
+      rewriter.setInsertionPoint(op);
+      if (!isa<linalg::FillOp>(op))
+        (void)linalg::generalizeNamedOp(rewriter, op);
+    });
+    fuse();
+    getOperation()->walk(nestReduction);
+    fuse();
+  }
+
+private:
+  void fuse() {
+    GreedyRewriteConfig config;
+    config.setUseTopDownTraversal().setRegionSimplificationLevel(
+        GreedySimplifyRegionLevel::Disabled);
+    // Fusion is an optimisation: where it stops short, the IR is still right.
+    (void)applyPatternsGreedily(getOperation(), patterns, config);
+  }
+
+  FrozenRewritePatternSet patterns;
+};
+} // namespace

@@ -1,0 +1,209 @@
+//===- Reductions.cpp - Reductions as loops in parallel ops ---------------===//
+
+#include "CPU/Tensors/Reductions.h"
+
+#include "CPU/IndexBuilder.h"
+#include "mlir/Dialect/Affine/Utils.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+using namespace mlir::nsa;
+
+/// The fewest terms that are worth a partial sum, and the most partial sums.
+static constexpr int64_t kTermsPerPart = 1 << 18, kMaxParts = 256;
+
+SmallVector<Value> nsa::buildPayload(IndexBuilder &b, linalg::LinalgOp op,
+                                     ValueRange position,
+                                     ValueRange accumulators) {
+  IRMapping mapping;
+  mapping.map(op.getRegionOutputArgs(), accumulators);
+  for (OpOperand *input : op.getDpsInputOperands()) {
+    if (!op.payloadUsesValueFromOperand(input))
+      continue;
+    Value element = input->get();
+    if (!op.isScalar(input))
+      element = tensor::ExtractOp::create(
+          b, element,
+          *affine::expandAffineMap(b, b.getLoc(),
+                                   op.getMatchingIndexingMap(input), position));
+    mapping.map(op.getMatchingBlockArgument(input), element);
+  }
+  for (Operation &inner : op.getBlock()->without_terminator()) {
+    if (auto index = dyn_cast<linalg::IndexOp>(inner))
+      mapping.map(index.getResult(), position[index.getDim()]);
+    else
+      b.clone(inner, mapping);
+  }
+  return llvm::map_to_vector(
+      op.getBlock()->getTerminator()->getOperands(),
+      [&](Value value) { return mapping.lookupOrDefault(value); });
+}
+
+/// The element that `tensor` holds everywhere, if a fill shows that.
+static Value getFillValue(Value tensor) {
+  auto fill = tensor.getDefiningOp<linalg::FillOp>();
+  if (!fill || fill.value().getType() != getElementTypeOrSelf(tensor))
+    return nullptr;
+  return fill.value();
+}
+
+namespace {
+class ReductionNester {
+public:
+  explicit ReductionNester(linalg::LinalgOp op) : op(op), b(op) {
+    op.getParallelDims(parallelLoops);
+    op.getReductionDims(reductionLoops);
+    for (const Range &range : op.createLoopRanges(b, op.getLoc()))
+      extents.push_back(
+          getValueOrCreateConstantIndexOp(b, op.getLoc(), range.size));
+  }
+
+  /// `outermost`, if given, fixes the position in loop 0.
+  ValueRange nest(ValueRange outputs, Value outermost = nullptr);
+  Value splitOutermostLoop();
+
+private:
+  Value addParts(Value parts);
+
+  linalg::LinalgOp op;
+  IndexBuilder b;
+  SmallVector<unsigned> parallelLoops, reductionLoops;
+  SmallVector<Value> extents;
+};
+} // namespace
+
+ValueRange ReductionNester::nest(ValueRange outputs, Value outermost) {
+  SmallVector<Value> position(extents.size());
+  position.front() = outermost;
+  ArrayRef<unsigned> inner =
+      ArrayRef(reductionLoops).drop_front(outermost ? 1 : 0);
+  SmallVector<Value> zeros(inner.size(), b.index(0));
+  SmallVector<Value> ones(inner.size(), b.index(1));
+  auto ends =
+      llvm::map_to_vector(inner, [&](unsigned loop) { return extents[loop]; });
+
+  auto buildBody = [&](OpBuilder &, Location loc, ValueRange elements) {
+    for (auto [index, loop] : llvm::enumerate(parallelLoops))
+      position[loop] = linalg::IndexOp::create(b, index);
+    SmallVector<Value> initial(elements);
+    for (auto [value, output] : llvm::zip_equal(initial, outputs))
+      if (Value filled = getFillValue(output))
+        value = filled;
+    auto buildTerm = [&](OpBuilder &, Location, ValueRange indices,
+                         ValueRange accumulators) -> scf::ValueVector {
+      for (auto [loop, index] : llvm::zip_equal(inner, indices))
+        position[loop] = index;
+      return buildPayload(b, op, position, accumulators);
+    };
+    linalg::YieldOp::create(
+        b, scf::buildLoopNest(b, loc, zeros, ends, ones, initial, buildTerm)
+               .results);
+  };
+  SmallVector<AffineMap> maps;
+  for (OpOperand &output : op.getDpsInitsMutable())
+    maps.push_back(compressUnusedDims(op.getMatchingIndexingMap(&output)));
+  SmallVector<utils::IteratorType> iterators(parallelLoops.size(),
+                                             utils::IteratorType::parallel);
+  return linalg::GenericOp::create(b, outputs.getTypes(), ValueRange(), outputs,
+                                   maps, iterators, buildBody)
+      .getResults();
+}
+
+Value ReductionNester::splitOutermostLoop() {
+  Value terms = b.index(1);
+  for (Value extent : extents)
+    terms = b.mul(terms, extent);
+  Value count = b.min(b.div(terms, b.index(kTermsPerPart)), b.index(kMaxParts));
+  count = b.max(b.min(count, extents.front()), b.index(1));
+
+  Value output = op.getDpsInits().front();
+  auto type = cast<RankedTensorType>(output.getType());
+  SmallVector<OpFoldResult> sizes =
+      tensor::getMixedSizes(b, b.getLoc(), output);
+  sizes.insert(sizes.begin(), getAsOpFoldResult(count));
+  Value parts = tensor::EmptyOp::create(b, sizes, type.getElementType());
+  Value zero =
+      arith::ConstantOp::create(b, b.getZeroAttr(type.getElementType()));
+
+  auto buildPart = [&](OpBuilder &, Location, ValueRange arguments) {
+    Value part = arguments[0], all = arguments[1];
+    SmallVector<OpFoldResult> offsets(sizes.size(), b.getIndexAttr(0));
+    SmallVector<OpFoldResult> strides(sizes.size(), b.getIndexAttr(1));
+    offsets.front() = part;
+    sizes.front() = b.getIndexAttr(1);
+    Value sum =
+        tensor::ExtractSliceOp::create(b, type, all, offsets, sizes, strides);
+    sum = linalg::FillOp::create(b, zero, sum).getResult(0);
+
+    Value one = b.index(1);
+    Value begin = b.div(b.mul(part, extents.front()), count);
+    Value end = b.div(b.mul(b.add(part, one), extents.front()), count);
+    auto addTerms = [&](OpBuilder &, Location, Value index, ValueRange sum) {
+      scf::YieldOp::create(b, nest(sum, index));
+    };
+    sum = scf::ForOp::create(b, begin, end, one, sum, addTerms).getResult(0);
+    b.setInsertionPointToStart(scf::InParallelOp::create(b).getBody());
+    tensor::ParallelInsertSliceOp::create(b, sum, all, offsets, sizes, strides);
+  };
+  parts = scf::ForallOp::create(b, getAsOpFoldResult(count), parts,
+                                std::nullopt, buildPart)
+              .getResult(0);
+  return addParts(parts);
+}
+
+Value ReductionNester::addParts(Value parts) {
+  auto add = [](OpBuilder &builder, Location loc, ValueRange pair) {
+    Value sum = arith::AddFOp::create(builder, loc, pair[1], pair[0]);
+    linalg::YieldOp::create(builder, loc, sum);
+  };
+  auto reduce = linalg::ReduceOp::create(b, parts, op.getDpsInits(),
+                                         ArrayRef<int64_t>{0}, add);
+  Value total = ReductionNester(reduce).nest(reduce.getInits()).front();
+  reduce.erase();
+  return total;
+}
+
+/// Whether `op` reduces, and gives each point of its parallel loops an element
+/// of its own in every output.
+static bool isNestable(linalg::LinalgOp op) {
+  if (!op.hasPureTensorSemantics() || op.getNumReductionLoops() == 0)
+    return false;
+  SmallVector<unsigned> loops;
+  op.getParallelDims(loops);
+  return llvm::all_of(op.getDpsInitsMutable(), [&](OpOperand &output) {
+    AffineMap map = op.getMatchingIndexingMap(&output);
+    return map.isProjectedPermutation() &&
+           map.getNumResults() == loops.size() &&
+           llvm::all_of(
+               loops, [&](unsigned loop) { return map.isFunctionOfDim(loop); });
+  });
+}
+
+/// Whether `op` is a sum that may be reordered, and that walks its inputs in
+/// order only while its first loop, a reduction, stays outermost.
+static bool prefersPartialSums(linalg::LinalgOp op) {
+  if (op.getNumDpsInits() != 1 || op.getNumParallelLoops() == 0 ||
+      op.getIteratorTypesArray().front() != utils::IteratorType::reduction)
+    return false;
+  BlockArgument accumulator = op.getRegionOutputArgs().front();
+  auto add = op.getBlock()
+                 ->getTerminator()
+                 ->getOperand(0)
+                 .getDefiningOp<arith::AddFOp>();
+  return add && accumulator.hasOneUse() && *accumulator.user_begin() == add &&
+         bitEnumContainsAll(add.getFastmath(), arith::FastMathFlags::reassoc);
+}
+
+void nsa::nestReduction(linalg::LinalgOp op) {
+  if (!isNestable(op))
+    return;
+  ReductionNester nester(op);
+  if (prefersPartialSums(op))
+    op->getResult(0).replaceAllUsesWith(nester.splitOutermostLoop());
+  else
+    op->replaceAllUsesWith(nester.nest(op.getDpsInits()));
+  op.erase();
+}

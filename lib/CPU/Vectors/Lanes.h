@@ -1,0 +1,70 @@
+//===- Lanes.h - A loop's iterations as vector lanes ------------*- C++ -*-===//
+//
+// Upstream's vectoriser works on one linalg op with static or masked sizes. It
+// cannot keep an inner loop's accumulators in registers across a fused body,
+// and masked 16-bit accesses are scalar code before AVX-512. So we widen loops.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef LIB_CPU_VECTORS_LANES_H
+#define LIB_CPU_VECTORS_LANES_H
+
+#include "CPU/Access.h"
+#include "CPU/IndexBuilder.h"
+
+namespace mlir::nsa {
+
+/// How the values in a loop's body differ between consecutive iterations.
+class Lanes {
+public:
+  /// Fails unless every op of `ops` can run for several values of `index` at
+  /// once, with contiguous accesses.
+  static std::optional<Lanes> analyze(ArrayRef<Operation *> ops, Value index);
+
+  /// Builds the ops for `width` iterations from `first` on, and gives the
+  /// vector for `wanted`, if any. Its lanes come in no particular order. With a
+  /// `streamAlignment`, stores have that alignment and bypass the cache.
+  Value widen(IndexBuilder &b, Value first, int64_t width,
+              Value wanted = nullptr,
+              llvm::MaybeAlign streamAlignment = std::nullopt) const;
+
+  /// The accesses whose address differs between lanes.
+  ArrayRef<Access> getAccesses() const { return accesses; }
+  /// The most bits that a lane's data takes.
+  unsigned getWidestBits() const { return widestBits; }
+  bool hasInnerLoop() const { return hasLoop; }
+
+private:
+  friend class Widener;
+
+  enum class Kind : uint8_t {
+    /// The same in all lanes.
+    Uniform,
+    /// One more in each next lane.
+    Consecutive,
+    /// A select between those two, as for a broadcast known only at run time.
+    Switched,
+    Varying
+  };
+
+  Kind getKind(Value value) const { return kinds.lookup(value); }
+  bool isUniform(Operation *op) const;
+  LogicalResult visit(Operation *op);
+  LogicalResult visitAccess(Access access);
+  LogicalResult visitLoop(scf::ForOp loop);
+  LogicalResult markVarying(ValueRange values);
+  std::optional<Kind> getIndexKind(Operation *op) const;
+  bool canPairBFloat16() const;
+
+  SmallVector<Operation *> ops;
+  Value index;
+  DenseMap<Value, Kind> kinds;
+  SmallVector<Access> accesses;
+  unsigned widestBits = 8;
+  bool hasLoop = false;
+  bool usesLaneNumber = false;
+};
+
+} // namespace mlir::nsa
+
+#endif // LIB_CPU_VECTORS_LANES_H
