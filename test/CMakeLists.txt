@@ -28,9 +28,7 @@ function(nsa_add_test_tool name)
   add_dependencies(nsa-test-depends ${name})
 endfunction()
 
-if(TARGET NSACPU)
-  add_subdirectory(CAPI)
-endif()
+add_subdirectory(CAPI)
 add_subdirectory(Ascend/Inputs)
 add_subdirectory(fuzz)
 
