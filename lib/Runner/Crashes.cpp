@@ -1,7 +1,7 @@
 //===- Crashes.cpp - Turns a crash into an error --------------------------===//
 //
-// The user's own ops may divide by zero, read out of bounds or recurse without
-// end, and none of that goes through a run-time check.
+// The user's own code may recurse without end, or use low-level ops that no
+// run-time check covers.
 //
 //===----------------------------------------------------------------------===//
 

@@ -3,11 +3,17 @@
 
 // RUN: not nsa-run %s --function divide --input i32=1 --input i32=0 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=DIVIDE
-// DIVIDE: error: {{.*}}division by zero
-// REQUIRES: x86_64
+// DIVIDE: faults.mlir:[[#@LINE+2]]:8: error: 'arith.divsi' op divides by zero
 func.func @divide(%a: i32, %b: i32) -> i32 {
   %0 = arith.divsi %a, %b : i32
   return %0 : i32
+}
+
+// RUN: not nsa-run %s --function trap 2>&1 | FileCheck %s --check-prefix=TRAP
+// TRAP: error: while running the function: a trap
+func.func @trap() {
+  llvm.intr.trap
+  return
 }
 
 // RUN: not nsa-run %s --function endless --input f32=1 2>&1 | FileCheck %s --check-prefix=ENDLESS
@@ -48,7 +54,10 @@ func.func @calls_nothing() {
 // RUN: not %{read} --input index=-1 2>&1 | FileCheck %s --check-prefix=GUARD
 // GUARD: error: while running the function: invalid memory access
 func.func @read(%x: tensor<?xi8>, %index: index) -> i8 {
-  %0 = tensor.extract %x[%index] : tensor<?xi8>
+  %zero = arith.constant 0 : i8
+  %unchecked = vector.transfer_read %x[%index], %zero {in_bounds = [true]}
+      : tensor<?xi8>, vector<1xi8>
+  %0 = vector.extract %unchecked[0] : i8 from vector<1xi8>
   return %0 : i8
 }
 
@@ -57,7 +66,9 @@ func.func @read(%x: tensor<?xi8>, %index: index) -> i8 {
 llvm.func @aligned_alloc(i64, i64) -> !llvm.ptr
 func.func @leak() -> i64 {
   %size = arith.constant 64 : i64
-  %block = llvm.call @aligned_alloc(%size, %size) : (i64, i64) -> !llvm.ptr
+  // The pipeline would free the block of a direct call.
+  %allocate = llvm.mlir.addressof @aligned_alloc : !llvm.ptr
+  %block = llvm.call %allocate(%size, %size) : !llvm.ptr, (i64, i64) -> !llvm.ptr
   %address = llvm.ptrtoint %block : !llvm.ptr to i64
   return %address : i64
 }
