@@ -7,6 +7,13 @@
 
 namespace mlir::nsa {
 
+/// The bytes that an element takes in a buffer.
+inline int64_t getElementBytes(MemRefType type) {
+  if (!type.getElementType().isIntOrFloat())
+    return sizeof(int64_t);
+  return llvm::bit_ceil(llvm::divideCeil(type.getElementTypeBitWidth(), 8));
+}
+
 /// A view of a `memref.load` or a `memref.store`.
 class Access {
 public:

@@ -14,6 +14,7 @@ nsa_add_library(NSACPU
     Vectors/BFloat16Pairs.cpp
     Vectors/Lanes.cpp
     Vectors/ParallelLoops.cpp
+    Vectors/Prefetch.cpp
     Vectors/Sums.cpp
     Vectors/Vectorize.cpp
   LINK

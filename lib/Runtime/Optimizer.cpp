@@ -2,11 +2,30 @@
 
 #include "Runtime/Target.h"
 
+#include "llvm/IR/Module.h"
+#include "llvm/IR/OptBisect.h"
 #include "llvm/Passes/PassBuilder.h"
 
 using namespace llvm;
 
+namespace {
+/// A wide vector op becomes several independent instructions in a row, which
+/// hide each other's latency. To save registers, LLVM's scheduler would sort
+/// them into one chain after another, and make the GELU gradient a fifth
+/// slower.
+struct KeepInstructionOrder final : OptPassGate {
+  bool shouldRunPass(StringRef pass, StringRef) const override {
+    return pass != "machine-scheduler" &&
+           pass != "Machine Instruction Scheduler";
+  }
+  bool isEnabled() const override { return true; }
+};
+} // namespace
+
 void mlir::nsa::optimizeLLVMIR(Module &module, TargetMachine &machine) {
+  static KeepInstructionOrder gate;
+  module.getContext().setOptPassGate(gate);
+
   // The CPU pipeline has chosen vector sizes and unrolling already. LLVM's own
   // attempts would only cost compile time.
   PipelineTuningOptions tuning;

@@ -1,5 +1,6 @@
 //===- AddEntries.cpp - C entries for public functions --------------------===//
 
+#include "CPU/Access.h"
 #include "CPU/IndexBuilder.h"
 #include "CPU/LLVM/ReturnErrors.h"
 #include "Dialect/NSA/CPU/CallingConvention.h"
@@ -47,12 +48,9 @@ static LogicalResult verifyPassable(func::FuncOp function, StringRef role,
 /// The bytes of a buffer, after a check that counting them did not overflow.
 static Value buildByteCount(IndexBuilder &b, MemRefType type,
                             ValueRange sizes) {
-  Type element = type.getElementType();
+
   Value zero = b.index(0), fits = b.truth(true), isEmpty = b.truth(false);
-  Value bytes = b.index(
-      element.isIntOrFloat()
-          ? llvm::bit_ceil(llvm::divideCeil(element.getIntOrFloatBitWidth(), 8))
-          : sizeof(int64_t));
+  Value bytes = b.index(getElementBytes(type));
   for (Value size : sizes) {
     Value isValid = b.less(b.index(-1), size);
     if (!matchPattern(isValid, m_One()))

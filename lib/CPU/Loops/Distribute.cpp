@@ -114,7 +114,8 @@ static void distribute(scf::ParallelOp loop) {
   for (int dim = extents.size() - 1; dim >= 0; --dim) {
     if (matchPattern(counts[dim], m_One()))
       continue;
-    Value offset = b.mul(b.rem(tile, counts[dim]), sizes[dim]);
+    Value offset =
+        b.mul(dim == 0 ? tile : b.rem(tile, counts[dim]), sizes[dim]);
     tile = b.div(tile, counts[dim]);
     if (!matchPattern(b.rem(extents[dim], sizes[dim]), m_Zero()))
       sizes[dim] = b.min(sizes[dim], b.sub(extents[dim], offset));

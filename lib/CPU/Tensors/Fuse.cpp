@@ -89,7 +89,12 @@ struct FusePass final : nsa::impl::CPUFusePassBase<FusePass> {
     IRRewriter rewriter(&getContext());
     getOperation()->walk([&](linalg::LinalgOp op) {
       rewriter.setInsertionPoint(op);
-      if (!isa<linalg::FillOp>(op))
+      // Upstream's patterns would give a generic op a new destination, and so
+      // turn the update of a slice into a copy.
+      bool updatesSlice = llvm::any_of(op.getDpsInits(), [](Value init) {
+        return init.getDefiningOp<tensor::ExtractSliceOp>();
+      });
+      if (!isa<linalg::FillOp>(op) && !updatesSlice)
         (void)linalg::generalizeNamedOp(rewriter, op);
     });
     fuse();

@@ -3,6 +3,7 @@
 #include "CPU/Vectors/Lanes.h"
 
 #include "CPU/Vectors/BFloat16Pairs.h"
+#include "CPU/Vectors/Prefetch.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -173,6 +174,7 @@ private:
   void widenLoad(memref::LoadOp load);
   void widenStore(memref::StoreOp store);
   void widenLoop(scf::ForOp loop);
+  LogicalResult widenMask(arith::SelectOp select);
 
   const Lanes &lanes;
   IndexBuilder &b;
@@ -211,8 +213,10 @@ void Widener::widenLoad(memref::LoadOp load) {
                                   indices);
   };
   Value last = load.getIndices().back();
-  if (lanes.getKind(last) == Kind::Consecutive)
+  if (lanes.getKind(last) == Kind::Consecutive) {
+    prefetchNextLookup(b, buffer, indices, width);
     return vectors.map(load.getResult(), loadVector());
+  }
 
   Value isConsecutive = last.getDefiningOp<arith::SelectOp>().getCondition();
   auto either = scf::IfOp::create(
@@ -252,6 +256,24 @@ void Widener::widenLoop(scf::ForOp loop) {
   vectors.map(loop.getResults(), wide.getResults());
 }
 
+/// Zeroes all lanes or none with one AND. From a select, LLVM would build a
+/// vector of booleans and widen it again in each iteration.
+LogicalResult Widener::widenMask(arith::SelectOp select) {
+  if (lanes.getKind(select.getCondition()) != Kind::Uniform ||
+      !matchPattern(select.getFalseValue(), m_PosZeroFloat()))
+    return failure();
+  Type word = b.getIntegerType(select.getType().getIntOrFloatBitWidth());
+  Value mask = arith::ExtSIOp::create(
+      b, word, scalars.lookupOrDefault(select.getCondition()));
+  Value bits = arith::BitcastOp::create(b, getVectorType(word),
+                                        getVector(select.getTrueValue()));
+  bits = arith::AndIOp::create(b, bits, broadcast(mask));
+  vectors.map(select.getResult(),
+              arith::BitcastOp::create(b, getVectorType(select.getType()), bits)
+                  .getResult());
+  return success();
+}
+
 void Widener::widen(Operation *op) {
   if (auto store = dyn_cast<memref::StoreOp>(op))
     return widenStore(store);
@@ -267,6 +289,10 @@ void Widener::widen(Operation *op) {
       op->getOperand(0).getDefiningOp<memref::LoadOp>())
     return vectors.map(op->getResult(0),
                        extendPairs(b, getVector(op->getOperand(0))));
+
+  if (auto select = dyn_cast<arith::SelectOp>(op);
+      select && succeeded(widenMask(select)))
+    return;
 
   SmallVector<Value> operands = getVectors(op->getOperands());
   Operation *wide = b.clone(*op);

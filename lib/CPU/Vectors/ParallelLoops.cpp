@@ -21,12 +21,6 @@ static constexpr int64_t kStreamAlignment = 32;
 /// hide the latency of an FMA on two ports.
 static constexpr int64_t kRegisters = 4, kRegistersAroundLoop = 8;
 
-static int64_t getElementBytes(MemRefType type) {
-  Type element = type.getElementType();
-  return element.isIndex() ? 8
-                           : llvm::divideCeil(type.getElementTypeBitWidth(), 8);
-}
-
 static memref::AllocOp findAllocation(Value buffer) {
   while (auto view = buffer.getDefiningOp<ViewLikeOpInterface>())
     buffer = view.getViewSource();

@@ -9,6 +9,7 @@
 #include "Conversion/NSAToLinalg/Lowering.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -33,6 +34,7 @@ private:
     return lowering.readEntry(op.getTimesMutable().getOperandNumber(),
                               lowering.materialize(feed));
   }
+  Value extractFeed(const Size &feed);
   void locateChunks(const Size &chunks);
   Value fillChunk(Value part, const Size &chunk, const Size &firstRow,
                   const Size &rows);
@@ -96,6 +98,15 @@ void Repeater::locateChunks(const Size &chunks) {
   firstFeedRows = tables[1];
 }
 
+Value Repeater::extractFeed(const Size &feed) {
+  auto row = lowering.extractRows(feeds, feed, 1)
+                 .getDefiningOp<tensor::ExtractSliceOp>();
+  RankedTensorType type = RankedTensorType::Builder(row.getType()).dropDim(0);
+  return tensor::ExtractSliceOp::create(b, type, feeds, row.getMixedOffsets(),
+                                        row.getMixedSizes(),
+                                        row.getMixedStrides());
+}
+
 Value Repeater::updateRows(Value part, const Size &begin, const Size &end,
                            function_ref<Value(Value)> update) {
   Value rows = lowering.extractRows(part, begin, lowering.sub(end, begin));
@@ -110,15 +121,13 @@ Value Repeater::fillChunk(Value part, const Size &chunk, const Size &firstRow,
   auto toPart = [&](const Size &row) {
     return lowering.min(lowering.max(lowering.sub(row, firstRow), 0), rows);
   };
-  auto all = llvm::to_vector<4>(llvm::seq<int>(shape.size() > 1 ? 2 : 1));
+
   auto repeatFeed = [&](Size feed, ValueRange state) -> SmallVector<Value> {
     Size begin(state[1]), end = lowering.add(begin, getCount(feed));
-    Value row = lowering.extractRows(feeds, feed, 1);
-    auto broadcast = [&](Value copies) {
-      Lowering::Indexed source = {row, all};
-      source.loops.front() = Lowering::Indexed::kBroadcast;
-      return lowering.createGeneric(
-          source, {copies, all}, [](ValueRange feed) { return feed.front(); });
+    Value row = extractFeed(feed);
+    auto broadcast = [&](Value copies) -> Value {
+      return linalg::BroadcastOp::create(b, row, copies, ArrayRef<int64_t>{0})
+          ->getResult(0);
     };
     Size from = toPart(begin), to = toPart(end);
     return {updateRows(state[0], from, to, broadcast), end.value};
