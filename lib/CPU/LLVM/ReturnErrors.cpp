@@ -154,7 +154,7 @@ public:
         recordType(LLVM::LLVMStructType::getLiteral(
             b.getContext(), {pointer, pointer, b.getI1Type()})) {}
 
-  LogicalResult run(ModuleOp module);
+  void run(ModuleOp module);
 
 private:
   Value constant(Type type, int64_t value) {
@@ -294,7 +294,7 @@ void ErrorPaths::rewrite(LLVM::LLVMFuncOp function) {
   }
 }
 
-LogicalResult ErrorPaths::run(ModuleOp module) {
+void ErrorPaths::run(ModuleOp module) {
   SmallVector<LLVM::LLVMFuncOp> functions;
   for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
     // Upstream's helpers for integer powers neither allocate nor fail.
@@ -304,9 +304,13 @@ LogicalResult ErrorPaths::run(ModuleOp module) {
     if (function.getName().starts_with(NSA_ENTRY_PREFIX))
       continue;
     function.setLinkage(LLVM::Linkage::Internal);
-    if (failed(function.insertArgument(function.getNumArguments(), pointer, {},
-                                       function.getLoc())))
-      return function.emitError("cannot pass the call's record");
+    // insertArgument would refuse a function without results.
+    Block &entry = function.getBody().front();
+    entry.addArgument(pointer, function.getLoc());
+    function.setFunctionType(
+        LLVM::LLVMFunctionType::get(function.getFunctionType().getReturnType(),
+                                    llvm::to_vector(entry.getArgumentTypes())));
+    function.removeArgAttrsAttr();
     takesRecord.insert(function);
   }
 
@@ -321,9 +325,6 @@ LogicalResult ErrorPaths::run(ModuleOp module) {
   }
   for (LLVM::LLVMFuncOp function : functions)
     rewrite(function);
-  return success();
 }
 
-LogicalResult nsa::returnErrors(ModuleOp module) {
-  return ErrorPaths(module).run(module);
-}
+void nsa::returnErrors(ModuleOp module) { ErrorPaths(module).run(module); }

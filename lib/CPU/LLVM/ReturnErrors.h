@@ -14,7 +14,7 @@ inline constexpr StringLiteral kClaimFunction = "call.claim";
 /// Threads a record of the current call through the functions of an LLVM
 /// module. Each `nsa.check` and each allocation that fails then writes its
 /// error and returns, up to the entry, which frees what is left.
-LogicalResult returnErrors(ModuleOp module);
+void returnErrors(ModuleOp module);
 
 } // namespace mlir::nsa
 

@@ -183,9 +183,9 @@ struct ToLLVMPass final : nsa::impl::CPUToLLVMPassBase<ToLLVMPass> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     expandArithmetic(module);
-    if (failed(callLibm(module)) || failed(convertToLLVM(module)) ||
-        failed(returnErrors(module)))
+    if (failed(callLibm(module)) || failed(convertToLLVM(module)))
       return signalPassFailure();
+    returnErrors(module);
 
     SmallVector<UnrealizedConversionCastOp> casts;
     module.walk([&](UnrealizedConversionCastOp op) { casts.push_back(op); });

@@ -1,4 +1,4 @@
-//===- Prefetch.cpp - Fetching ahead through a table ----------------------===//
+//===- Prefetch.cpp - Fetching the next window ahead ----------------------===//
 
 #include "CPU/Vectors/Prefetch.h"
 
@@ -6,28 +6,65 @@
 #include "CPU/IndexBuilder.h"
 
 using namespace mlir;
+using namespace mlir::nsa;
 
 static constexpr int64_t kCacheLineBytes = 64;
-/// Into the second-level cache: the data of a whole entry may exceed the first.
+/// The least distance to the prefetched data that covers memory's latency.
+static constexpr int64_t kLeadBytes = 2048;
+/// Into the second-level cache, since a window may exceed the first.
 static constexpr unsigned kLocality = 2;
+/// The denominator of a fixed-point fraction.
+static constexpr int64_t kWhole = 256;
 
-void nsa::prefetchNextLookup(IndexBuilder &b, Value buffer, ValueRange indices,
+/// The number of iterations of the loop from 0 that has `index`, or null.
+static Value getTripCount(Value index) {
+  auto argument = dyn_cast<BlockArgument>(index);
+  Operation *loop = argument ? argument.getOwner()->getParentOp() : nullptr;
+  if (auto nest = dyn_cast_if_present<scf::ParallelOp>(loop))
+    return nest.getUpperBound()[argument.getArgNumber()];
+  if (scf::ForOp serial = scf::getForInductionVarOwner(index))
+    return matchPattern(serial.getLowerBound(), m_Zero())
+               ? serial.getUpperBound()
+               : nullptr;
+  return nullptr;
+}
+
+void nsa::prefetchNextWindow(IndexBuilder &b, Value buffer, ValueRange indices,
                              int64_t width) {
-  auto sum = indices.front().getDefiningOp<arith::AddIOp>();
-  auto lookup = sum ? sum.getLhs().getDefiningOp<memref::LoadOp>() : nullptr;
-  int64_t perLine =
-      kCacheLineBytes / getElementBytes(cast<MemRefType>(buffer.getType()));
-  if (indices.size() < 2 || !lookup || lookup.getIndices().size() != 1 ||
-      width < perLine / 2)
+  auto row = indices.front().getDefiningOp<arith::AddIOp>();
+  auto start = row ? row.getLhs().getDefiningOp<memref::LoadOp>() : nullptr;
+  Value rows = start ? getTripCount(row.getRhs()) : nullptr;
+  int64_t bytes = getElementBytes(cast<MemRefType>(buffer.getType()));
+  if (!rows || indices.size() < 2 || start.getIndices().size() != 1 ||
+      width * bytes < kCacheLineBytes / 2)
     return;
 
-  Value table = lookup.getMemRef(), one = b.index(1);
+  Value table = start.getMemRef(), zero = b.index(0), one = b.index(1);
   Value last = b.sub(b.createOrFold<memref::DimOp>(table, 0), one);
-  Value next = b.min(b.add(lookup.getIndices().front(), one), last);
-  SmallVector<Value> ahead(indices);
-  ahead.front() = b.add(memref::LoadOp::create(b, table, next), sum.getRhs());
-  for (int64_t lane = 0; lane < width; lane += perLine) {
-    ahead.back() = b.add(indices.back(), b.index(lane));
+  Value nextStart = memref::LoadOp::create(
+      b, table, b.min(b.add(start.getIndices().front(), one), last));
+  Value newRows = b.max(b.min(b.sub(nextStart, start), rows), zero);
+
+  // The elements of this window that have been read so far.
+  Value column = zero, rowSize = one;
+  for (size_t dim = 1; dim < indices.size(); ++dim) {
+    Value size = b.createOrFold<memref::DimOp>(buffer, dim);
+    column = b.add(b.mul(column, size), indices[dim]);
+    rowSize = b.mul(rowSize, size);
+  }
+  Value offset = row.getRhs();
+  bool walksColumns = offset.getParentBlock() == b.getInsertionBlock();
+  Value read = walksColumns
+                   ? b.add(b.mul(column, rows), b.mul(offset, b.index(width)))
+                   : b.add(b.mul(offset, rowSize), column);
+
+  // A prefetch may lie out of bounds, so one index can carry the whole offset.
+  SmallVector<Value> ahead(indices.size(), zero);
+  ahead.front() = b.sub(b.add(nextStart, rows), newRows);
+  Value share = b.div(b.mul(newRows, b.index(kWhole)), rows);
+  Value first = b.div(b.mul(read, share), b.index(kWhole));
+  for (int64_t byte = 0; byte < width * bytes; byte += kCacheLineBytes) {
+    ahead.back() = b.add(first, b.index((kLeadBytes + byte) / bytes));
     memref::PrefetchOp::create(b, buffer, ahead, /*isWrite=*/false, kLocality,
                                /*isDataCache=*/true);
   }

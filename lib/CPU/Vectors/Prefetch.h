@@ -1,4 +1,4 @@
-//===- Prefetch.h - Fetching ahead through a table --------------*- C++ -*-===//
+//===- Prefetch.h - Fetching the next window ahead --------------*- C++ -*-===//
 
 #ifndef LIB_CPU_VECTORS_PREFETCH_H
 #define LIB_CPU_VECTORS_PREFETCH_H
@@ -9,10 +9,12 @@ namespace mlir::nsa {
 
 class IndexBuilder;
 
-/// Given a load of `width` elements whose first index is `table[i] + offset`,
-/// prefetches what it will read for `table[i + 1]`. The hardware cannot foresee
-/// that address. Does nothing for any other load.
-void prefetchNextLookup(IndexBuilder &b, Value buffer, ValueRange indices,
+/// Given a load of `width` elements from row `table[i] + k`, where `k` is a
+/// loop's index, prefetches a share of the rows that are new at `table[i + 1]`.
+/// The shares follow the order of memory and are spread over the whole window,
+/// so memory keeps streaming while the loops jump around in it or read cached
+/// rows. Does nothing for any other load.
+void prefetchNextWindow(IndexBuilder &b, Value buffer, ValueRange indices,
                         int64_t width);
 
 } // namespace mlir::nsa

@@ -288,8 +288,10 @@ std::string ShapeEvaluator::substituteKnown(const Twine &message,
 }
 
 void ShapeEvaluator::fail(const Twine &message, ArrayRef<Origin> origins) {
-  if (!fault)
-    fault = ShapeFault{message.str(), SmallVector<Origin, 2>(origins)};
+  if (fault)
+    return;
+  emitCheck(false, message, {});
+  fault = ShapeFault{message.str(), SmallVector<Origin, 2>(origins)};
 }
 
 void ShapeEvaluator::require(Condition condition, const Twine &message,
@@ -304,7 +306,7 @@ void ShapeEvaluator::require(Condition condition, const Twine &message,
   for (const Size &size : sizes)
     if (size.origin)
       origins.push_back(*size.origin);
-  fail(substituteKnown(message, sizes), origins);
+  fault = ShapeFault{substituteKnown(message, sizes), origins};
 }
 
 Size ShapeEvaluator::expectSize(const RuleOperand &operand,
