@@ -214,7 +214,7 @@ void Widener::widenLoad(memref::LoadOp load) {
   };
   Value last = load.getIndices().back();
   if (lanes.getKind(last) == Kind::Consecutive) {
-    prefetchNextWindow(b, buffer, indices, width);
+    prefetchNextWindow(b, load, scalars, width);
     return vectors.map(load.getResult(), loadVector());
   }
 

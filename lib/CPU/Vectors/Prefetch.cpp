@@ -29,21 +29,27 @@ static Value getTripCount(Value index) {
   return nullptr;
 }
 
-void nsa::prefetchNextWindow(IndexBuilder &b, Value buffer, ValueRange indices,
-                             int64_t width) {
-  auto row = indices.front().getDefiningOp<arith::AddIOp>();
+void nsa::prefetchNextWindow(IndexBuilder &b, memref::LoadOp load,
+                             const IRMapping &mapping, int64_t width) {
+  if (load.getIndices().size() < 2)
+    return;
+  auto row = load.getIndices().front().getDefiningOp<arith::AddIOp>();
   auto start = row ? row.getLhs().getDefiningOp<memref::LoadOp>() : nullptr;
   Value rows = start ? getTripCount(row.getRhs()) : nullptr;
-  int64_t bytes = getElementBytes(cast<MemRefType>(buffer.getType()));
-  if (!rows || indices.size() < 2 || start.getIndices().size() != 1 ||
+  int64_t bytes = getElementBytes(load.getMemRefType());
+  if (!rows || start.getIndices().size() != 1 ||
       width * bytes < kCacheLineBytes / 2)
     return;
 
-  Value table = start.getMemRef(), zero = b.index(0), one = b.index(1);
+  auto here = [&](Value value) { return mapping.lookupOrDefault(value); };
+  SmallVector<Value> indices = llvm::map_to_vector(load.getIndices(), here);
+  rows = here(rows);
+  Value buffer = here(load.getMemRef()), table = here(start.getMemRef());
+  Value zero = b.index(0), one = b.index(1);
   Value last = b.sub(b.createOrFold<memref::DimOp>(table, 0), one);
   Value nextStart = memref::LoadOp::create(
-      b, table, b.min(b.add(start.getIndices().front(), one), last));
-  Value newRows = b.max(b.min(b.sub(nextStart, start), rows), zero);
+      b, table, b.min(b.add(here(start.getIndices().front()), one), last));
+  Value newRows = b.max(b.min(b.sub(nextStart, here(start)), rows), zero);
 
   // The elements of this window that have been read so far.
   Value column = zero, rowSize = one;
@@ -52,8 +58,8 @@ void nsa::prefetchNextWindow(IndexBuilder &b, Value buffer, ValueRange indices,
     column = b.add(b.mul(column, size), indices[dim]);
     rowSize = b.mul(rowSize, size);
   }
-  Value offset = row.getRhs();
-  bool walksColumns = offset.getParentBlock() == b.getInsertionBlock();
+  Value offset = here(row.getRhs());
+  bool walksColumns = row.getRhs().getParentBlock() == load->getBlock();
   Value read = walksColumns
                    ? b.add(b.mul(column, rows), b.mul(offset, b.index(width)))
                    : b.add(b.mul(offset, rowSize), column);

@@ -3,7 +3,8 @@
 #ifndef LIB_CPU_VECTORS_PREFETCH_H
 #define LIB_CPU_VECTORS_PREFETCH_H
 
-#include "mlir/IR/ValueRange.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/IRMapping.h"
 
 namespace mlir::nsa {
 
@@ -13,9 +14,10 @@ class IndexBuilder;
 /// loop's index, prefetches a share of the rows that are new at `table[i + 1]`.
 /// The shares follow the order of memory and are spread over the whole window,
 /// so memory keeps streaming while the loops jump around in it or read cached
-/// rows. Does nothing for any other load.
-void prefetchNextWindow(IndexBuilder &b, Value buffer, ValueRange indices,
-                        int64_t width);
+/// rows. Does nothing for any other load. `mapping` leads from the values
+/// around `load` to those at `b`.
+void prefetchNextWindow(IndexBuilder &b, memref::LoadOp load,
+                        const IRMapping &mapping, int64_t width);
 
 } // namespace mlir::nsa
 
