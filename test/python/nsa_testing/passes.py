@@ -12,8 +12,9 @@ SEPARATOR = "\n// -----\n"
 MEMORY_CAP = 4 << 30
 SECONDS_PER_MODULE = 3
 
-VERIFY = ["nsa-opt"]
-TO_LLVM_IR = ["mlir-translate", "--mlir-to-llvmir"]
+BATCHED = ["--split-input-file", "--mlir-disable-threading"]
+VERIFY = ["nsa-opt", *BATCHED]
+TO_LLVM_IR = ["mlir-translate", "--mlir-to-llvmir", *BATCHED]
 TO_CPP = ["nsa-translate", "--ascend-to-cpp"]
 
 # Flags of nsa-opt, and a tool that must accept whatever they produce.
@@ -54,6 +55,7 @@ def run_capped(command: Sequence[str], stdin: str = "") -> subprocess.CompletedP
             capture_output=True,
             text=True,
             errors="replace",
+            env=os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1"},
             timeout=30 + SECONDS_PER_MODULE * stdin.count(SEPARATOR),
             preexec_fn=_cap_memory,
             check=False,
@@ -61,25 +63,25 @@ def run_capped(command: Sequence[str], stdin: str = "") -> subprocess.CompletedP
     except subprocess.TimeoutExpired as timeout:
         raise Fault(f"no answer in {timeout.timeout:.0f} s") from None
     if done.returncode != ("error: " in done.stderr) or "Sanitizer" in done.stderr:
-        raise Fault(f"status {done.returncode}\n{done.stderr[-6000:][:1500]}")
+        raise Fault(f"status {done.returncode}\n{done.stderr[-1500:]}")
     return done
 
 
-def _run_on_each(command: Sequence[str], modules: str) -> subprocess.CompletedProcess[str]:
-    done = run_capped([*command, "--split-input-file", "--mlir-disable-threading"], modules)
+def _optimise(flags: Sequence[str], modules: Sequence[str]) -> list[str]:
+    """The output for each module that nsa-opt does not refuse."""
+    # Without the verifier, invalid output cannot pass for a fault of the input.
+    done = run_capped([*VERIFY, "--verify-each=false", *flags], SEPARATOR.join(modules))
     if unhelpful := UNHELPFUL.search(done.stderr):
         raise Fault(done.stderr[unhelpful.start() :][:1500])
-    return done
+    return [text for text in done.stdout.split(SEPARATOR.lstrip()) if text.strip()]
 
 
 def _drive(flags: Sequence[str], consumer: Sequence[str], modules: Sequence[str]) -> Iterator[str]:
     try:
-        # Without the verifier, invalid output cannot pass for a fault of the input.
-        done = _run_on_each(["nsa-opt", "--verify-each=false", *flags], SEPARATOR.join(modules))
-        outputs = [text for text in done.stdout.split(SEPARATOR.lstrip()) if text.strip()]
-        consumed = _run_on_each(consumer, SEPARATOR.join(outputs))
-        if consumed.returncode != 0:
-            raise Fault(f"{consumer[0]} refuses the output\n{consumed.stderr[:1500]}")
+        outputs = _optimise(flags, modules)
+        for text in [SEPARATOR.join(outputs)] if BATCHED[0] in consumer else outputs:
+            if (done := run_capped(consumer, text)).returncode != 0:
+                raise Fault(f"{consumer[0]} refuses the output\n{done.stderr[:1500]}")
     except Fault as fault:
         half = len(modules) // 2
         if half == 0:
@@ -92,18 +94,12 @@ def _drive(flags: Sequence[str], consumer: Sequence[str], modules: Sequence[str]
         yield f"nsa-opt {' '.join(flags)}, only on a whole batch: {fault}"
 
 
-def keep_valid(modules: Sequence[str]) -> list[str]:
-    """The modules that verify, as nsa-opt prints them."""
-    printed = _run_on_each(VERIFY, SEPARATOR.join(modules)).stdout
-    return [text for text in printed.split(SEPARATOR.lstrip()) if text.strip()]
-
-
 def find_pass_faults(modules: Sequence[str]) -> Iterator[str]:
     """For each pass, a report on the first of `modules` that it mishandles."""
     if parser_faults := list(_drive([], VERIFY, modules)):
         yield from parser_faults
         return
-    valid = keep_valid(modules)
+    valid = _optimise([], modules)
     assert valid, "no module reaches the passes"
     for flags, consumer in PASSES:
         yield from _drive(flags, consumer, valid)
