@@ -1,10 +1,10 @@
 #!/usr/bin/python3
 """Times the CPU code beside PyTorch, Inductor, XLA and the memory floor.
 
-  bench/cpu.py                        everything; docs/performance.md has the method
-  bench/cpu.py --update-docs          and rewrite the figures there and in the README
-  bench/cpu.py --quick                nsa-run and the floor on the main workloads
-  bench/cpu.py --quick 'gelu*'        the same on some workloads
+bench/cpu.py                        everything; docs/performance.md has the method
+bench/cpu.py --update-docs          and rewrite the figures there and in the README
+bench/cpu.py --quick                nsa-run and the floor on the main workloads
+bench/cpu.py --quick 'gelu*'        the same on some workloads
 """
 
 from __future__ import annotations

@@ -45,9 +45,7 @@ class Ours:
         for i, tensor in enumerate(problem.make_inputs()):
             self.inputs.append(f"{directory}/in{i}.npy")
             tensor.save(Path(self.inputs[-1]))
-        self.outputs = [
-            f"{directory}/out{i}.npy" for i in range(len(problem.result_shapes))
-        ]
+        self.outputs = [f"{directory}/out{i}.npy" for i in range(len(problem.result_shapes))]
         self.command = [str(tool), str(model), *(f"--input={f}" for f in self.inputs)]
 
     def median_ms(self, *flags: str) -> float:

@@ -71,9 +71,7 @@ def median_ms(call: Callable[[], Any], calls: int) -> float:
     return 1000 * statistics.median(seconds)
 
 
-def race(
-    problem: Problem, inputs: list[Any], ours: list[Any], calls: int
-) -> dict[str, float]:
+def race(problem: Problem, inputs: list[Any], ours: list[Any], calls: int) -> dict[str, float]:
     torch.compiler.reset()
     eager = spell(problem, Torch)
     compiled = torch.compile(eager, dynamic=False)

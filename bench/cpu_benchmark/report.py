@@ -66,7 +66,7 @@ def table(measurements: Iterable[Times | Scaling]) -> str:
         width, is_text = max(map(len, column)), column[0] in ("Workload", "Shape")
         column[:] = [c.ljust(width) if is_text else c.rjust(width) for c in column]
         column.insert(1, "-" * (width - 1) + ("-" if is_text else ":"))
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in zip(*columns))
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in zip(*columns, strict=True))
 
 
 def headline(times: Sequence[Times]) -> str:
@@ -107,8 +107,7 @@ def chart(times: Sequence[Times]) -> str:
         for who, ms, colour in ("nsa", row.ours, "#1f6fb2"), (peer, row.peers[peer], "#aaa"):
             width = unit * ms / row.floor
             parts.append(
-                f'<rect x="{left}" y="{y}" width="{width:.0f}" height="16" '
-                f'fill="{colour}"/>'
+                f'<rect x="{left}" y="{y}" width="{width:.0f}" height="16" fill="{colour}"/>'
             )
             parts.append(text(left + width + 6, y + 12, f"{who}, {ms:.1f} ms"))
             y += 17

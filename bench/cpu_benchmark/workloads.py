@@ -146,9 +146,7 @@ MAIN: dict[str, Workload] = {
 OTHER: dict[str, Workload] = {
     **{f"compress{kind}": make for kind, make in _COMPRESS.items() if kind},
     **{
-        f"compress_grad{kind}": partial(_gradient, make)
-        for kind, make in _COMPRESS.items()
-        if kind
+        f"compress_grad{kind}": partial(_gradient, make) for kind, make in _COMPRESS.items() if kind
     },
     "gelu_f16_odd": partial(_gelu, F16, "tanh", (4099, 4093), (4099, 4093)),
     "gelu_broadcast_row": partial(_gelu, F32, "none", (1, 4096), _SQUARE),

@@ -79,13 +79,9 @@ def compress_cases() -> Iterator[Case]:
     for element, size in ((BF16, 192), (F16, 80)):
         shape = (200, 3, size)
         yield compress_case(rng, Compress(32, 16), element, shape, [32, 8, 0, 150])
-        yield compress_case(
-            rng, Compress(16, 16, layout="BSND"), element, (2, 50, 2, 16)
-        )
+        yield compress_case(rng, Compress(16, 16, layout="BSND"), element, (2, 50, 2, 16))
     yield compress_case(rng, Compress(32, 16), BF16, (60, 2, 16), [31, 20])
-    yield compress_case(
-        rng, Compress(48, 32, "lengths"), F16, (190, 1, 144), [47, 48, 90], I32
-    )
+    yield compress_case(rng, Compress(48, 32, "lengths"), F16, (190, 1, 144), [47, 48, 90], I32)
     yield compress_case(rng, Compress(64, 16), BF16, (100, 4, 96))
 
 

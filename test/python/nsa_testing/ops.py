@@ -102,9 +102,7 @@ class FillDiagonal:
     def expect(self, *operands: Tensor) -> list[Expectation]:
         x, value = operands
         bits = f"u{x.element.size}"
-        filled = reference.fill_diagonal(
-            x.stored.view(bits), value.stored.view(bits), self.wrap
-        )
+        filled = reference.fill_diagonal(x.stored.view(bits), value.stored.view(bits), self.wrap)
         return [Bits(Tensor(x.element, filled.view(x.element.storage)))]
 
     def runs_on(self, chip: str, *operands: Tensor) -> bool:

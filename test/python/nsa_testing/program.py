@@ -144,9 +144,7 @@ class Program:
         shared: dict[tuple[Op, str], str] = {}
         functions: list[str] = []
 
-        def function(
-            head: str, inputs: list[Value], body: list[str], results: list[Value]
-        ) -> None:
+        def function(head: str, inputs: list[Value], body: list[str], results: list[Value]) -> None:
             arguments = _join(f"{value.name}: {types[value]}" for value in inputs)
             result_types = _join(types[value] for value in results)
             names = _join(value.name for value in results)
@@ -168,18 +166,13 @@ class Program:
                 f"({_join(types[value] for value in step.operands)}) -> "
                 f"({_join(types[value] for value in step.results)})"
             )
-            line = (
-                f"{results} = {step.op.name} {operands} {step.op.clauses()}"
-                f" : {signature}"
-            )
+            line = f"{results} = {step.op.name} {operands} {step.op.clauses()} : {signature}"
             distinct = len(set(step.operands) - set(self.constants))
             if typing is Typing.DYNAMIC and distinct == len(step.operands):
                 key = (step.op, signature)
                 if key not in shared:
                     shared[key] = f"@op{len(shared)}"
-                    function(
-                        f"private {shared[key]}", step.operands, [line], step.results
-                    )
+                    function(f"private {shared[key]}", step.operands, [line], step.results)
                 line = f"{results} = func.call {shared[key]}({operands}) : {signature}"
             body.append(line)
         function("@main", self.inputs, body, self.outputs)

@@ -102,9 +102,7 @@ class Tensor:
         return Tensor.of(element, rng.standard_normal(shape))
 
     @staticmethod
-    def random_bits(
-        rng: np.random.Generator, element: ElementType, shape: Shape
-    ) -> Tensor:
+    def random_bits(rng: np.random.Generator, element: ElementType, shape: Shape) -> Tensor:
         """Any bit pattern, so floats include subnormals and signalling NaNs."""
         count = int(np.prod(shape)) * element.size
         data = rng.integers(0, 2 if element == I1 else 256, count, dtype=np.uint8)
@@ -134,9 +132,7 @@ class Tensor:
         return tensor_type(self.shape, self.element)
 
     def same_bits(self, other: Tensor) -> bool:
-        return (
-            self.type == other.type and self.stored.tobytes() == other.stored.tobytes()
-        )
+        return self.type == other.type and self.stored.tobytes() == other.stored.tobytes()
 
     def literal(self) -> str:
         """The value as an MLIR `dense` attribute, without its type."""

@@ -1,0 +1,82 @@
+# RUN: %python %s
+"""Drives every pass with programs whose sizes, ranks and attributes are mutated."""
+
+import random
+import re
+from pathlib import Path
+
+from nsa_testing.campaign import run_campaign
+from nsa_testing.cases import all_cases
+from nsa_testing.passes import SEPARATOR, find_pass_faults
+from nsa_testing.program import Program, Typing
+from nsa_testing.tensors import ALL_TYPES
+
+MUTANTS_PER_SEED = 60
+SIZES = [0, 1, 2, 3, 7, 16, 32, 129, 2**16, 2**24 + 1, 2**31, 2**32 + 16, 2**62, 2**63 - 1]
+INTEGERS = [*SIZES, -1, -16, -(2**31), -(2**63)]
+ELEMENTS = [*ALL_TYPES, "index", "si32", "f8E5M2", "complex<f32>"]
+CLAUSES = ["layout(BSND)", "seq_len_type(lengths)", "approximate(tanh)", "wrap", "{stride = 1.0}"]
+
+
+def mutate_shape(dice, sizes):
+    sizes = sizes.split("x")[:-1] if sizes != "*x" else ["?"] * dice.randint(0, 4)
+    position = dice.randint(0, len(sizes))
+    size = dice.choice(["?", dice.choice(SIZES)])
+    sizes = dice.choice(
+        [
+            [*sizes[:position], size, *sizes[position + 1 :]],
+            [*sizes[:position], size, *sizes[position + 1 :]],
+            [*sizes[:position], size, *sizes[position:]],
+            sizes[1:],
+            [size] * len(sizes),
+            [1] * 38 + sizes,
+            ["*"],
+        ]
+    )
+    return "".join(f"{size}x" for size in sizes)
+
+
+# A pattern, and what may stand in place of its match.
+MUTATIONS = [
+    (r"(?<=tensor<)[\d?*x]*(?=[a-z])", mutate_shape),
+    (r"(?<=tensor<)[\d?*x]*(?=[a-z])", mutate_shape),
+    (r"(?<=[<x(])\d+(?=[x)])", lambda dice, _: dice.choice(["?", *SIZES])),
+    (r"(?<=[<x(])\d+(?=[x)])", lambda dice, _: dice.choice(SIZES)),
+    (r"(?<=[a-z]\()\d+(?=\))", lambda dice, _: dice.choice(INTEGERS)),
+    (r"(?<=[\[ <])\d+(?=[,\]>]| :)", lambda dice, _: dice.choice(INTEGERS)),
+    (r"(?<=[<x])(b?f16|f32|f64|u?i\d+)(?=>)", lambda dice, _: dice.choice(ELEMENTS)),
+    (r"(?<=x)(b?f16|f32|i\d+)(?=>)", lambda _, element: f'{element}, "encoding"'),
+    (r"dense<[^>]*>", lambda dice, _: f"dense<{dice.choice(INTEGERS)}>"),
+    (r"(layout|seq_len_type|approximate)\(\w+\)|wrap", lambda dice, _: dice.choice(["", *CLAUSES])),
+    (r"(?<=func\.func )(private )?", lambda _, private: "" if private else "private "),
+]
+
+
+def mutate(dice, text):
+    """Changes one match, or all that are alike, which more often keeps the IR valid."""
+    pattern, replace = dice.choice(MUTATIONS)
+    if not (matches := list(re.finditer(pattern, text))):
+        return text
+    chosen = dice.choice(matches)
+    new = str(replace(dice, chosen[0]))
+    if dice.random() < 0.1:
+        return text[: chosen.start()] + new + text[chosen.end() :]
+    return re.sub(pattern, lambda match: new if match[0] == chosen[0] else match[0], text)
+
+
+HERE = Path(__file__).parent
+ONE_OP = [Program([case]).text(typing) for case in all_cases() for typing in Typing]
+WHOLE = (HERE / "Inputs/programs.mlir").read_text().split(SEPARATOR)
+
+
+def find_faults(seed):
+    dice, mutants = random.Random(seed), []
+    for _ in range(MUTANTS_PER_SEED):
+        text = dice.choice(dice.choice([ONE_OP, ONE_OP, WHOLE]))
+        for _ in range(dice.randint(1, 4)):
+            text = mutate(dice, text)
+        mutants.append(text)
+    return find_pass_faults(mutants)
+
+
+run_campaign(__doc__, find_faults, seeds=2)
