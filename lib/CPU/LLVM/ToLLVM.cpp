@@ -78,19 +78,34 @@ struct ConvertBooleanAccess final : ConvertOpToLLVMPattern<OpT> {
 };
 } // namespace
 
-/// LLVM would call a helper that older C libraries lack. Rounding to odd first
-/// makes the two steps give what one would.
+/// The scalar or vector type of `value`, with another element type.
+static Type withElement(Value value, Type element) {
+  auto vector = dyn_cast<VectorType>(value.getType());
+  return vector ? vector.clone(element) : element;
+}
+
+/// Upstream expands bf16 only to and from f32.
+static LogicalResult extendThroughF32(arith::ExtFOp op,
+                                      PatternRewriter &rewriter) {
+  if (!getElementTypeOrSelf(op.getIn()).isBF16() ||
+      getElementTypeOrSelf(op).isF32())
+    return rewriter.notifyMatchFailure(op, "it needs no step between");
+  Value single =
+      arith::ExtFOp::create(rewriter, op.getLoc(),
+                            withElement(op, rewriter.getF32Type()), op.getIn());
+  rewriter.modifyOpInPlace(op, [&] { op.getInMutable().set(single); });
+  return success();
+}
+
+/// Rounding to odd first makes the two steps give what one would.
 static LogicalResult truncateThroughF32(arith::TruncFOp op,
                                         PatternRewriter &rewriter) {
   Value wide = op.getIn();
   if (!getElementTypeOrSelf(wide).isF64() || !getElementTypeOrSelf(op).isBF16())
     return rewriter.notifyMatchFailure(op, "it is no f64 to bf16");
   ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-  auto like = [&](Type element) -> Type {
-    auto vector = dyn_cast<VectorType>(wide.getType());
-    return vector ? vector.clone(element) : element;
-  };
-  Type single = like(b.getF32Type()), word = like(b.getI32Type());
+  Type single = withElement(wide, b.getF32Type());
+  Type word = withElement(wide, b.getI32Type());
   Value nearest = arith::TruncFOp::create(b, single, wide);
   Value found = math::AbsFOp::create(
       b, arith::ExtFOp::create(b, wide.getType(), nearest));
@@ -110,7 +125,7 @@ static LogicalResult truncateThroughF32(arith::TruncFOp op,
 /// Expands the ops that LLVM lacks, or would turn into a call for each lane.
 static void expandArithmetic(ModuleOp module) {
   RewritePatternSet first(module.getContext());
-  first.add(truncateThroughF32);
+  first.add(extendThroughF32).add(truncateThroughF32);
   populateMathPolynomialApproximationPatterns(first, [](StringRef name) {
     return llvm::is_contained({"math.erf", "math.exp", "math.tanh"}, name);
   });
@@ -128,6 +143,15 @@ static LogicalResult convertToLLVM(ModuleOp module) {
   LowerToLLVMOptions options(context);
   options.allocLowering = LowerToLLVMOptions::AllocLowering::AlignedAlloc;
   LLVMTypeConverter converter(context, options);
+  // Only moves of bf16 are left. LLVM would route some through f32, by a helper
+  // that may be missing and that changes a NaN's bits.
+  Type bits = IntegerType::get(context, 16);
+  converter.addConversion([bits](BFloat16Type) { return bits; });
+  converter.addConversion([&](VectorType type) -> std::optional<Type> {
+    if (!type.getElementType().isBF16())
+      return std::nullopt;
+    return converter.convertType(type.clone(bits));
+  });
   SymbolTableCollection symbols;
 
   RewritePatternSet patterns(context);
