@@ -108,12 +108,17 @@ static Error report(const Outcome &outcome, const RunOptions &options) {
   setActivity("reporting the results");
   if (Error error = checkResults(outcome.results, options))
     return error;
-  if (Error error = writeResults(outcome.results, options))
-    return error;
-  if (llvm::is_contained(options.outputs, "-"))
-    return Error::success();
-  return writeFile(
-      "-", [&](raw_ostream &os) { printOutcome(outcome, options, os); });
+  auto files = writeResults(outcome.results, options);
+  if (!files)
+    return files.takeError();
+  if (!llvm::is_contained(options.outputs, "-"))
+    if (Error error = writeFile(
+            "-", [&](raw_ostream &os) { printOutcome(outcome, options, os); }))
+      return error;
+  for (std::unique_ptr<OutputFile> &file : *files)
+    if (Error error = file->commit())
+      return error;
+  return Error::success();
 }
 
 Error nsa::runFunction(const RunOptions &options) {

@@ -4,7 +4,6 @@
 
 #include "Runner/InlineValue.h"
 #include "Runner/Npy.h"
-#include "Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
@@ -180,7 +179,8 @@ Error nsa::checkOutputs(const RunOptions &options) {
   return Error::success();
 }
 
-Error nsa::writeResults(ArrayRef<Tensor> results, const RunOptions &options) {
+Expected<std::vector<std::unique_ptr<OutputFile>>>
+nsa::writeResults(ArrayRef<Tensor> results, const RunOptions &options) {
   std::vector<std::unique_ptr<OutputFile>> files;
   for (auto [path, result] : llvm::zip(options.outputs, results)) {
     if (Error error = OutputFile::open(path).moveInto(files.emplace_back()))
@@ -189,8 +189,5 @@ Error nsa::writeResults(ArrayRef<Tensor> results, const RunOptions &options) {
     if (Error error = files.back()->close())
       return error;
   }
-  for (std::unique_ptr<OutputFile> &file : files)
-    if (Error error = file->commit())
-      return error;
-  return Error::success();
+  return files;
 }

@@ -5,6 +5,7 @@
 
 #include "Runner/Runner.h"
 #include "Runtime/Signature.h"
+#include "Support/Files.h"
 
 namespace mlir::nsa {
 
@@ -27,8 +28,9 @@ llvm::Error checkResults(ArrayRef<Tensor> results, const RunOptions &options);
 /// Fails for an `--output` that cannot be written, and touches none.
 llvm::Error checkOutputs(const RunOptions &options);
 
-/// Writes all `--output` files, or none of them.
-llvm::Error writeResults(ArrayRef<Tensor> results, const RunOptions &options);
+/// Writes the `--output` files, and leaves it to the caller to commit them.
+llvm::Expected<std::vector<std::unique_ptr<OutputFile>>>
+writeResults(ArrayRef<Tensor> results, const RunOptions &options);
 
 } // namespace mlir::nsa
 

@@ -54,10 +54,12 @@ func.func @calls_nothing() {
 // RUN: not %{read} --input index=-1 2>&1 | FileCheck %s --check-prefix=GUARD
 // GUARD: error: while running the function: invalid memory access
 func.func @read(%x: tensor<?xi8>, %index: index) -> i8 {
-  %zero = arith.constant 0 : i8
-  %unchecked = vector.transfer_read %x[%index], %zero {in_bounds = [true]}
-      : tensor<?xi8>, vector<1xi8>
-  %0 = vector.extract %unchecked[0] : i8 from vector<1xi8>
+  %buffer = bufferization.to_buffer %x read_only : tensor<?xi8> to memref<?xi8>
+  %start = memref.extract_aligned_pointer_as_index %buffer : memref<?xi8> -> index
+  %sum = arith.addi %start, %index : index
+  %address = arith.index_cast %sum : index to i64
+  %pointer = llvm.inttoptr %address : i64 to !llvm.ptr
+  %0 = llvm.load %pointer : !llvm.ptr -> i8
   return %0 : i8
 }
 

@@ -1,6 +1,7 @@
 # RUN: %python %s
 """Inline values, printed results, --expect and --output."""
 
+import shlex
 import unittest
 from pathlib import Path
 
@@ -122,6 +123,8 @@ result 2: tensor<7x200xi32>
         self.fails([*command, "--output=/dev/full"], "No space left")
         self.fails([*command, "--output=./first"], "two results")
         self.fails([*command, "--output=new", "--expect=f32=1", "--expect=f32=3"], "result 1")
+        timed = shlex.join([*command, "--output=new", "--repeat=1"])
+        self.fails(f"{timed} > /dev/full", "the standard output", shell=True)
         self.assert_files(first="old", others=["model.mlir"])
 
 
