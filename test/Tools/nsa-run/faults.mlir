@@ -9,10 +9,11 @@ func.func @divide(%a: i32, %b: i32) -> i32 {
   return %0 : i32
 }
 
-// RUN: not nsa-run %s --function trap 2>&1 | FileCheck %s --check-prefix=TRAP
-// TRAP: error: while running the function: a trap
-func.func @trap() {
-  llvm.intr.trap
+// RUN: not nsa-run %s --function give_up 2>&1 | FileCheck %s --check-prefix=ABORT
+// ABORT: error: while running the function: aborted
+func.func private @abort()
+func.func @give_up() {
+  call @abort() : () -> ()
   return
 }
 
