@@ -41,7 +41,7 @@ class BridgeTest(AscendTest):
         patterns = ([8, 0, 32, 48, 31], [40, 8] * 60, [32, 0, 32], [32, 1, 33, 49, 2, 32], [64])
         program = Program(
             gradient_case(rng, compress_case(rng, op, BF16, (sum(p) + pad, 2, 16), p, I32))
-            for p, pad in zip(patterns, (3, 0, 0, 5, 0))
+            for p, pad in zip(patterns, (3, 0, 0, 5, 0), strict=True)
         )
         check_program(program, Typing.DYNAMIC, TARGET)
 
@@ -114,7 +114,7 @@ class HostCodeTest(AscendTest):
             (3, [g(g(g(a))), g(b), g(g(a)), g(g(g(b))), g(g(g(g(a)))), g(g(g(a))), a]),
         ):
             outputs = nsa_run(module, [*inputs, Tensor.of(I32, n)], [F32] * 7, TARGET, "--dynamic")
-            for found, wanted in zip(outputs, expected):
+            for found, wanted in zip(outputs, expected, strict=True):
                 np.testing.assert_allclose(found.values, wanted, 1e-4, 1e-6)
 
     def test_scalars_and_tensor_ops(self):
@@ -158,6 +158,19 @@ class HostCodeTest(AscendTest):
             "expected index 0 to be at least 0 and below 3, but found 3",
             self.error_of(module, inputs, results, TARGET),
         )
+
+    def test_casts_between_scalars(self):
+        module = """
+        func.func @main(%n: i64, %truth: i1) -> (index, i32, f32) {
+          %same = arith.index_cast %n : i64 to index
+          %wide = arith.extsi %truth : i1 to i32
+          %real = arith.sitofp %truth : i1 to f32
+          return %same, %wide, %real : index, i32, f32
+        }"""
+        outputs = nsa_run(
+            module, [Tensor.of(I64, -7), Tensor.of(I1, True)], [I64, I32, F32], TARGET
+        )
+        self.assertEqual([output.values for output in outputs], [-7, -1, -1])
 
     def test_a_long_loop_frees_as_it_goes(self):
         """Its allocations add up to twice the device's memory."""

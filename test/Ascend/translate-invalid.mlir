@@ -26,6 +26,8 @@ func.func @body(%s: !ascend.stream, %half: f16, %single: f32) {
   %0 = arith.addf %half, %half : f16
   // CHECK: [[#@LINE+1]]:8: error: 'math.exp' op {{.*}} it has no Ascend form
   %1 = math.exp %single : f32
+  // CHECK: [[#@LINE+1]]:8: error: 'arith.remf' op {{.*}} it has no Ascend form
+  %r = arith.remf %single, %single : f32
   // CHECK: [[#@LINE+1]]:8: error: {{.*}} it is a splat of more than 1048576 elements
   %2 = ascend.constant %s dense<1> : tensor<4294967296xi8> -> !ascend.tensor<4294967296xi8>
   // CHECK: [[#@LINE+1]]:8: error: {{.*}} its elements are not dense, or not in the file

@@ -139,28 +139,26 @@ void HostCodeBuilder::zero(Value target) {
 // Host arrays
 //===----------------------------------------------------------------------===//
 
-Value HostCodeBuilder::fetchList(unsigned operand) {
-  Value &list = hostLists[operand];
-  if (list)
-    return list;
-
+void HostCodeBuilder::fetchList(unsigned operand, Downloads &downloads) {
   Attribute constant;
   matchPattern(op->getOperand(operand), m_Constant(&constant));
   DenseElementsAttr entries = ascend::getDenseElements(constant);
-  if (entries && (!entries.isSplat() || entries.size() <= kMaxSpeltSplat))
-    return list = createArray(llvm::map_to_vector(
-               entries.getValues<APInt>(),
-               [](const APInt &entry) { return entry.getSExtValue(); }));
+  if (entries && (!entries.isSplat() || entries.size() <= kMaxSpeltSplat)) {
+    hostLists[operand] = createArray(
+        llvm::map_to_vector(entries.getValues<APInt>(), [](const APInt &entry) {
+          return entry.getSExtValue();
+        }));
+    return;
+  }
 
   // An op and its gradient share their lengths: wait for the stream only once.
   // Ops are converted in order, so a download in a block around `op` is done.
-  Value tensor = deviceOperands[operand];
-  for (Operation *user : tensor.getUsers())
-    if (isa<ascend::DownloadOp>(user) &&
-        user->getBlock()->findAncestorOpInBlock(*op))
-      return list = user->getResult(0);
-  create<ascend::SynchronizeOp>(stream);
-  return list = create<ascend::DownloadOp>(stream, tensor);
+  Value &array = downloads[deviceOperands[operand]];
+  if (!array || !array.getParentBlock()->findAncestorOpInBlock(*op)) {
+    create<ascend::SynchronizeOp>(stream);
+    array = create<ascend::DownloadOp>(stream, deviceOperands[operand]);
+  }
+  hostLists[operand] = array;
 }
 
 Value HostCodeBuilder::createArray(ArrayRef<int64_t> entries) {

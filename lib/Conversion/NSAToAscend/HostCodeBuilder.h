@@ -3,6 +3,7 @@
 #ifndef LIB_CONVERSION_NSATOASCEND_HOSTCODEBUILDER_H
 #define LIB_CONVERSION_NSATOASCEND_HOSTCODEBUILDER_H
 
+#include "Conversion/NSAToAscend/Patterns.h"
 #include "Dialect/Ascend/IR/AscendOps.h"
 #include "Dialect/NSA/Shape/IRShapeEvaluator.h"
 
@@ -48,7 +49,7 @@ public:
   /// @{
   /// Brings a rank-1 integer operand to the host, for `scan` and
   /// `forEachEntry`.
-  Value fetchList(unsigned operand);
+  void fetchList(unsigned operand, Downloads &downloads);
   Value createArray(ArrayRef<int64_t> entries = {});
   void append(Value array, const Size &entry);
   Size getEntry(Value array, const Size &position);

@@ -353,8 +353,9 @@ namespace {
 template <typename OpT, typename... Options>
 struct OperatorLowering final : OpConversionPattern<OpT> {
   OperatorLowering(const TypeConverter &converter, MLIRContext *context,
-                   Options... options)
-      : OpConversionPattern<OpT>(converter, context), options(options...) {}
+                   Downloads &downloads, Options... options)
+      : OpConversionPattern<OpT>(converter, context), downloads(downloads),
+        options(options...) {}
 
   LogicalResult
   matchAndRewrite(OpT op, typename OpT::Adaptor operands,
@@ -362,7 +363,7 @@ struct OperatorLowering final : OpConversionPattern<OpT> {
     HostCodeBuilder host(rewriter, op, operands.getOperands());
     if (Value list = getList(op);
         list && cast<TensorType>(list.getType()).getRank() == 1)
-      host.fetchList(op->getNumOperands() - 1);
+      host.fetchList(op->getNumOperands() - 1, downloads);
     SmallVector<Output, 2> outputs = checkAndAllocate(host, op);
     if (!host.getFault())
       lower(host, op, operands, outputs, std::get<Options>(options)...);
@@ -375,12 +376,14 @@ struct OperatorLowering final : OpConversionPattern<OpT> {
     return success();
   }
 
+  Downloads &downloads;
   std::tuple<Options...> options;
 };
 } // namespace
 
 void nsa::populateOperatorToAscendPatterns(const TypeConverter &converter,
                                            RewritePatternSet &patterns,
+                                           Downloads &downloads,
                                            bool customFeedsRepeat) {
   MLIRContext *context = patterns.getContext();
   patterns

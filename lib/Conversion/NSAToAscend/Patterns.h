@@ -7,9 +7,13 @@
 
 namespace mlir::nsa {
 
+/// For each device list, the host array that it was last copied to.
+using Downloads = DenseMap<Value, Value>;
+
 /// Lowers the nsa operators, which must be within their chip's limits.
 void populateOperatorToAscendPatterns(const TypeConverter &converter,
                                       RewritePatternSet &patterns,
+                                      Downloads &downloads,
                                       bool customFeedsRepeat);
 
 /// Lowers the upstream ops that make, read or choose between tensors.

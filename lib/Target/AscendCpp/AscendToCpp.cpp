@@ -5,7 +5,7 @@
 #include "Dialect/Ascend/IR/AscendOps.h"
 #include "Dialect/NSA/IR/Chip.h"
 #include "Dialect/NSA/IR/NSAOps.h"
-#include "Target/AscendCpp/AscendToEmitC.h"
+#include "Target/AscendCpp/EmitCStages.h"
 #include "Target/AscendCpp/Spelling.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/EmitC/IR/EmitC.h"
@@ -101,8 +101,14 @@ static LogicalResult checkOp(Operation *op, SymbolTable &symbols) {
       return refuse(op) << call.getCalleeAttr() << " has no body";
     return success();
   }
-  if (!isa<func::ReturnOp, nsa::CheckOp>(op) &&
-      !isa_and_present<arith::ArithDialect, scf::SCFDialect>(op->getDialect()))
+  bool isHostCode =
+      isa<func::ReturnOp, nsa::CheckOp, scf::ConditionOp, scf::ForOp, scf::IfOp,
+          scf::IndexSwitchOp, scf::WhileOp, scf::YieldOp>(op) ||
+      isa_and_present<arith::ArithDialect>(op->getDialect());
+  // EmitC has no pattern for these.
+  if (!isHostCode ||
+      isa<arith::AddUIExtendedOp, arith::BitcastOp, arith::MulSIExtendedOp,
+          arith::MulUIExtendedOp, arith::RemFOp>(op))
     return refuse(op) << "it has no Ascend form";
 
   auto isHalf = [](Type type) { return type.isF16() || type.isBF16(); };
@@ -241,6 +247,8 @@ static LogicalResult printBodies(ModuleOp source, raw_ostream &os) {
     emitc::DeclareFuncOp::create(builder, function.getLoc(),
                                  function.getName());
   for (emitc::FuncOp function : functions) {
+    if (failed(finishEmitC(function)))
+      return failure();
     builder.setInsertionPoint(function);
     emitc::VerbatimOp::create(builder, function.getLoc(), /*blank line*/ "");
   }

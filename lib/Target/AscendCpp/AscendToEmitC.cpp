@@ -1,6 +1,6 @@
 //===- AscendToEmitC.cpp - From the ascend dialect to EmitC ---------------===//
 
-#include "Target/AscendCpp/AscendToEmitC.h"
+#include "Target/AscendCpp/EmitCStages.h"
 
 #include "Dialect/Ascend/IR/AscendOps.h"
 #include "Dialect/NSA/IR/NSAOps.h"
@@ -10,20 +10,13 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/EmitC/IR/EmitC.h"
-#include "mlir/Dialect/EmitC/Transforms/Transforms.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Transforms/DialectConversion.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace mlir::ascend;
-
-/// The most operators that one line of C++ nests.
-static constexpr int kMaxExpressionDepth = 4;
-
-static constexpr StringLiteral kAssignment = "{} = {};";
 
 static Type convertType(Type type) {
   MLIRContext *context = type.getContext();
@@ -203,7 +196,7 @@ static Results emit(const CppBuilder &cpp, func::ReturnOp op,
   auto references =
       op->getParentRegion()->getArguments().take_back(op.getNumOperands());
   for (auto [reference, value] : llvm::zip(references, args.getOperands()))
-    cpp.statement(kAssignment, {reference, value});
+    cpp.statement(kAssignResult, {reference, value});
   emitc::ReturnOp::create(cpp.rewriter, cpp.loc, Value());
   return {};
 }
@@ -252,6 +245,25 @@ struct EmitLogical final : OpConversionPattern<OpT> {
       return rewriter.notifyMatchFailure(op, "the operands are no truths");
     rewriter.replaceOpWithNewOp<LogicalOpT>(op, op.getType(), args.getLhs(),
                                             args.getRhs());
+    return success();
+  }
+};
+
+/// Upstream has no pattern for a truth as a signed number, which is -1 or 0.
+template <typename OpT>
+struct EmitSignedTruth final : OpConversionPattern<OpT> {
+  using OpConversionPattern<OpT>::OpConversionPattern;
+
+  LogicalResult
+  matchAndRewrite(OpT op, typename OpT::Adaptor args,
+                  ConversionPatternRewriter &rewriter) const override {
+    if (!op.getIn().getType().isInteger(1))
+      return rewriter.notifyMatchFailure(op, "the operand is no truth");
+    CppBuilder cpp{rewriter, op.getLoc()};
+    Value minusOne = cpp.literal("-1", op.getType());
+    rewriter.replaceOpWithNewOp<emitc::ConditionalOp>(
+        op, minusOne.getType(), args.getIn(), minusOne,
+        cpp.literal("0", op.getType()));
     return success();
   }
 };
@@ -320,125 +332,6 @@ struct EmitFunction final : OpConversionPattern<func::FuncOp> {
 };
 } // namespace
 
-//===----------------------------------------------------------------------===//
-// What the C++ adds to the IR
-//===----------------------------------------------------------------------===//
-
-static bool hasCppType(Value value, StringRef name) {
-  auto type = dyn_cast<emitc::OpaqueType>(value.getType());
-  return type && type.getValue() == name;
-}
-
-/// Lets go of `tensor` after its last use, unless its scope ends there anyway.
-static void
-releaseAfterLastUse(Value tensor,
-                    SmallVectorImpl<std::pair<Operation *, Value>> &releases) {
-  Block *block = tensor.getParentBlock();
-  Operation *last = tensor.getDefiningOp();
-  for (Operation *user : tensor.getUsers()) {
-    Operation *ancestor = block->findAncestorOpInBlock(*user);
-    if (!last || last->isBeforeInBlock(ancestor))
-      last = ancestor;
-  }
-  if (!last)
-    return;
-  // Nothing is allocated during the assignments that end a block.
-  auto isAssignment = [](Operation &op) {
-    auto verbatim = dyn_cast<emitc::VerbatimOp>(op);
-    return isa<emitc::AssignOp, emitc::ReturnOp, emitc::YieldOp>(op) ||
-           (verbatim && verbatim.getValue() == kAssignment);
-  };
-  if (!std::all_of(std::next(last->getIterator()), block->end(), isAssignment))
-    releases.emplace_back(last, tensor);
-}
-
-static void insertReleases(emitc::FuncOp function) {
-  SmallVector<std::pair<Operation *, Value>> releases;
-  auto visit = [&](ValueRange values) {
-    for (Value value : values)
-      if (hasCppType(value, "Tensor"))
-        releaseAfterLastUse(value, releases);
-  };
-  visit(function.getArguments());
-  function.walk([&](Operation *op) {
-    visit(op->getResults());
-    // A variable carries a value out of a region or a call, and is read once
-    // for each time that it is assigned.
-    auto load = dyn_cast<emitc::LoadOp>(op);
-    if (load && hasCppType(load, "Tensor"))
-      releases.emplace_back(load, load.getOperand());
-  });
-
-  OpBuilder builder(function.getContext());
-  for (auto [op, tensor] : llvm::reverse(releases)) {
-    builder.setInsertionPointAfter(op);
-    emitc::VerbatimOp::create(builder, op->getLoc(), "release({});", tensor);
-  }
-}
-
-/// Tells the stream where in the source the calls of `block` come from, for the
-/// errors of CANN. `current` is what the stream is known to hold, or null.
-static void insertLocations(Block &block, Value stream, LocationAttr &current) {
-  auto usesStream = [&](Operation *op) {
-    return llvm::is_contained(op->getOperands(), stream);
-  };
-  for (Operation &op : block) {
-    // An op with regions often stems from one op of the source.
-    bool isUsed = false, isMixed = false;
-    op.walk([&](Operation *inner) {
-      isUsed |= usesStream(inner);
-      isMixed |= usesStream(inner) && inner->getLoc() != op.getLoc();
-    });
-    if (isUsed && !isMixed && current != op.getLoc()) {
-      OpBuilder builder(&op);
-      Value text =
-          emitc::LiteralOp::create(builder, op.getLoc(), builder.getI64Type(),
-                                   spellLocation(op.getLoc()));
-      emitc::VerbatimOp::create(builder, op.getLoc(), "{}.location = {};",
-                                ValueRange{stream, text});
-      current = op.getLoc();
-    }
-    if (!isMixed)
-      continue;
-    for (Region &region : op.getRegions())
-      for (Block &inner : region)
-        insertLocations(inner, stream, current = nullptr);
-    current = nullptr;
-  }
-}
-
-/// Joins scalar operators into expressions such as `(v2 - 32) / 16 + 1`.
-static LogicalResult formExpressions(emitc::FuncOp function) {
-  DenseMap<Value, int> depths;
-  SmallVector<Operation *> operators;
-  function.walk([&](emitc::CExpressionInterface op) {
-    auto isLiteral = [](Value value) {
-      return static_cast<bool>(value.getDefiningOp<emitc::LiteralOp>());
-    };
-    // A choice between literals has type `int` until it is assigned.
-    if (op.hasSideEffects() || isa<emitc::ExpressionOp>(op->getParentOp()) ||
-        !op->getResult(0).getType().isIntOrFloat() ||
-        (isa<emitc::ConditionalOp>(*op) &&
-         llvm::all_of(op->getOperands().drop_front(), isLiteral)))
-      return;
-    int depth = 1;
-    for (Value operand : op->getOperands())
-      if (operand.hasOneUse())
-        depth = std::max(depth, depths.lookup(operand) + 1);
-    if (depth > kMaxExpressionDepth)
-      return;
-    depths[op->getResult(0)] = depth;
-    operators.push_back(op);
-  });
-
-  OpBuilder builder(function.getContext());
-  for (Operation *op : operators)
-    emitc::createExpression(op, builder);
-  RewritePatternSet patterns(function.getContext());
-  emitc::populateExpressionPatterns(patterns);
-  return applyPatternsGreedily(function, std::move(patterns));
-}
-
 LogicalResult ascend::convertToEmitC(ModuleOp module) {
   MLIRContext *context = module.getContext();
   context->loadDialect<arith::ArithDialect, emitc::EmitCDialect>();
@@ -456,8 +349,10 @@ LogicalResult ascend::convertToEmitC(ModuleOp module) {
            Emit<ViewOp>, Emit<arith::ConstantOp>, Emit<func::CallOp>,
            Emit<func::ReturnOp>, Emit<nsa::CheckOp>, EmitFunction, EmitLaunch,
            EmitLogical<arith::AndIOp, emitc::LogicalAndOp>,
-           EmitLogical<arith::OrIOp, emitc::LogicalOrOp>>(converter, context,
-                                                          /*benefit=*/2);
+           EmitLogical<arith::OrIOp, emitc::LogicalOrOp>,
+           EmitSignedTruth<arith::ExtSIOp>, EmitSignedTruth<arith::IndexCastOp>,
+           EmitSignedTruth<arith::SIToFPOp>>(converter, context,
+                                             /*benefit=*/2);
   const std::pair<StringRef, StringRef> calls[] = {
       {CopyOp::getOperationName(), "copy"},
       {DimOp::getOperationName(), "dim"},
@@ -478,15 +373,5 @@ LogicalResult ascend::convertToEmitC(ModuleOp module) {
     cast.replaceAllUsesWith(cast.getInputs());
     cast.erase();
   });
-  if (failed(verify(module)))
-    return failure();
-
-  for (auto function : module.getOps<emitc::FuncOp>()) {
-    if (failed(formExpressions(function)))
-      return function.emitError("cannot form the C++ expressions");
-    insertReleases(function);
-    LocationAttr current;
-    insertLocations(function.front(), function.getArgument(0), current);
-  }
-  return success();
+  return verify(module);
 }

@@ -9,6 +9,7 @@ nsa_add_library(NSAAscendToCpp
   SOURCES
     AscendToCpp.cpp
     AscendToEmitC.cpp
+    FinishEmitC.cpp
     Spelling.cpp
   LINK
     NSAAscendDialect

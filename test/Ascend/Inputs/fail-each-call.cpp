@@ -40,6 +40,24 @@ static NSATensor upload(const std::vector<T> &elements,
   return tensor;
 }
 
+static void testBadArguments(NSAAscendEntry *entry) {
+  NSATensor x = upload(std::vector<uint16_t>(16), {1, 1, 16});
+  auto expectError = [&](NSATensor argument, const char *text) {
+    expect(entry(nullptr, &argument, nullptr, &error) == 1 &&
+               std::strstr(error.message, text),
+           text);
+  };
+  expectError({x.data, 2, {1, 16}},
+              "argument 0 to have rank 3, but found rank 2");
+  expectError({x.data, 3, {1, 2, 8}},
+              "dimension 1 of argument 0 to be 1, but found 2");
+  expectError({x.data, 3, {-1, 1, 16}},
+              "argument 0 has a rank or a size out of range");
+  expectError({static_cast<char *>(x.data) + 2, 3, {1, 1, 16}},
+              "aligned to 32 bytes");
+  aclrtFree(x.data);
+}
+
 int main(int argc, char **argv) {
   void *library = argc == 2 ? dlopen(argv[1], RTLD_NOW) : nullptr;
   expect(library, "a library");
@@ -48,6 +66,7 @@ int main(int argc, char **argv) {
   expect(entry, "an entry");
   aclInit(nullptr);
   aclrtSetDevice(0);
+  testBadArguments(entry);
 
   std::set<std::string> failedCalls;
   for (int64_t n = 1;; ++n) {
