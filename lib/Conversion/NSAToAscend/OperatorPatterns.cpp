@@ -389,7 +389,7 @@ void nsa::populateOperatorToAscendPatterns(const TypeConverter &converter,
   patterns
       .add<OperatorLowering<CompressOp>, OperatorLowering<CompressGradOp>,
            OperatorLowering<GeluGradV2Op>, OperatorLowering<FillDiagonalV2Op>>(
-          converter, context);
-  patterns.add<OperatorLowering<FeedsRepeatOp, bool>>(converter, context,
-                                                      customFeedsRepeat);
+          converter, context, downloads);
+  patterns.add<OperatorLowering<FeedsRepeatOp, bool>>(
+      converter, context, downloads, customFeedsRepeat);
 }

@@ -205,7 +205,9 @@ struct ConvertNSAToAscend final
     });
 
     RewritePatternSet patterns(&getContext());
-    populateOperatorToAscendPatterns(converter, patterns, customFeedsRepeat);
+    Downloads downloads;
+    populateOperatorToAscendPatterns(converter, patterns, downloads,
+                                     customFeedsRepeat);
     populateTensorToAscendPatterns(converter, patterns);
     populateFunctionOpInterfaceTypeConversionPattern<func::FuncOp>(patterns,
                                                                    converter);
