@@ -148,7 +148,9 @@ LogicalResult Flattener::run() {
     return success();
 
   Value isContiguous = buildCondition();
-  if (matchPattern(isContiguous, m_Zero()))
+  // Trailing units are too rare to be worth a second version.
+  if (matchPattern(isContiguous, m_Zero()) ||
+      (count == 1 && !matchPattern(isContiguous, m_One())))
     return failure();
   b.branch(isContiguous, [&] { buildMergedLoop(); }, [&] { b.clone(*loop); });
   loop.erase();

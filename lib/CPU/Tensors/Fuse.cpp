@@ -67,8 +67,9 @@ static LogicalResult fuseIntoExtract(tensor::ExtractOp extract,
     return rewriter.notifyMatchFailure(extract, "the producer is no plain map");
 
   IndexBuilder b(extract.getLoc(), rewriter);
-  rewriter.replaceOp(extract,
-                     buildPayload(b, producer, extract.getIndices(), {}));
+  rewriter.replaceOp(
+      extract,
+      buildPayload(b, producer, SmallVector<Value>(extract.getIndices())));
   return success();
 }
 

@@ -7,7 +7,6 @@
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -15,22 +14,31 @@ using namespace mlir::nsa;
 /// The fewest terms that are worth a partial sum, and the most partial sums.
 static constexpr int64_t kTermsPerPart = 1 << 18, kMaxParts = 256;
 
-SmallVector<Value> nsa::buildPayload(IndexBuilder &b, linalg::LinalgOp op,
-                                     ValueRange position,
-                                     ValueRange accumulators) {
-  IRMapping mapping;
-  mapping.map(op.getRegionOutputArgs(), accumulators);
+/// Reads each input that is still to be read and whose indices are known. A
+/// null in `position` is a loop that has not begun.
+static void readInputs(IndexBuilder &b, linalg::LinalgOp op,
+                       ArrayRef<Value> position, IRMapping &mapping) {
   for (OpOperand *input : op.getDpsInputOperands()) {
-    if (!op.payloadUsesValueFromOperand(input))
+    AffineMap map = op.getMatchingIndexingMap(input);
+    auto isAwaited = [&](unsigned loop) {
+      return !position[loop] && map.isFunctionOfDim(loop);
+    };
+    if (!op.payloadUsesValueFromOperand(input) ||
+        mapping.contains(op.getMatchingBlockArgument(input)) ||
+        llvm::any_of(llvm::seq(op.getNumLoops()), isAwaited))
       continue;
     Value element = input->get();
     if (!op.isScalar(input))
       element = tensor::ExtractOp::create(
-          b, element,
-          *affine::expandAffineMap(b, b.getLoc(),
-                                   op.getMatchingIndexingMap(input), position));
+          b, element, *affine::expandAffineMap(b, b.getLoc(), map, position));
     mapping.map(op.getMatchingBlockArgument(input), element);
   }
+}
+
+SmallVector<Value> nsa::buildPayload(IndexBuilder &b, linalg::LinalgOp op,
+                                     ArrayRef<Value> position,
+                                     IRMapping mapping) {
+  readInputs(b, op, position, mapping);
   for (Operation &inner : op.getBlock()->without_terminator()) {
     if (auto index = dyn_cast<linalg::IndexOp>(inner))
       mapping.map(index.getResult(), position[index.getDim()]);
@@ -88,6 +96,8 @@ ValueRange ReductionNester::nest(ValueRange outputs, Value outermost) {
   auto buildBody = [&](OpBuilder &, Location loc, ValueRange elements) {
     for (auto [index, loop] : llvm::enumerate(parallelLoops))
       position[loop] = linalg::IndexOp::create(b, index);
+    IRMapping mapping;
+    readInputs(b, op, position, mapping);
     SmallVector<Value> initial(elements);
     for (auto [value, output] : llvm::zip_equal(initial, outputs))
       if (Value filled = getFillValue(output))
@@ -96,7 +106,8 @@ ValueRange ReductionNester::nest(ValueRange outputs, Value outermost) {
                          ValueRange accumulators) -> scf::ValueVector {
       for (auto [loop, index] : llvm::zip_equal(inner, indices))
         position[loop] = index;
-      return buildPayload(b, op, position, accumulators);
+      mapping.map(op.getRegionOutputArgs(), accumulators);
+      return buildPayload(b, op, position, mapping);
     };
     linalg::YieldOp::create(
         b, scf::buildLoopNest(b, loc, zeros, ends, ones, initial, buildTerm)

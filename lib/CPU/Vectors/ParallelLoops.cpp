@@ -21,6 +21,8 @@ static constexpr int64_t kStreamAlignment = 32;
 /// hide the latency of an FMA on two ports.
 static constexpr int64_t kRegisters = 4, kRegistersAroundLoop = 8;
 
+static constexpr size_t kMaxCheapOps = 8;
+
 static memref::AllocOp findAllocation(Value buffer) {
   while (auto view = buffer.getDefiningOp<ViewLikeOpInterface>())
     buffer = view.getViewSource();
@@ -142,7 +144,10 @@ void RowVectorizer::buildCached() {
   int64_t first = widest;
   while (known && first > *known)
     first /= 2;
-  for (int64_t width = first; width > 1; width /= known ? 2 : 4)
+  // Each width that may be needed is a copy of the body.
+  bool isCheap =
+      known || loop.getBody()->getOperations().size() <= kMaxCheapOps;
+  for (int64_t width = first; width > 1; width /= isCheap ? 2 : 4)
     widths.push_back(width);
 
   Value position = b.index(0);

@@ -29,6 +29,15 @@ static Value getTripCount(Value index) {
   return nullptr;
 }
 
+/// Loads next to `entry`, and so outside the loops that it is outside of.
+static Value loadNextEntry(memref::LoadOp entry) {
+  IndexBuilder b(entry);
+  Value table = entry.getMemRef(), one = b.index(1);
+  Value last = b.sub(b.createOrFold<memref::DimOp>(table, 0), one);
+  return memref::LoadOp::create(
+      b, table, b.min(b.add(entry.getIndices().front(), one), last));
+}
+
 void nsa::prefetchNextWindow(IndexBuilder &b, memref::LoadOp load,
                              const IRMapping &mapping, int64_t width) {
   if (load.getIndices().size() < 2)
@@ -44,11 +53,8 @@ void nsa::prefetchNextWindow(IndexBuilder &b, memref::LoadOp load,
   auto here = [&](Value value) { return mapping.lookupOrDefault(value); };
   SmallVector<Value> indices = llvm::map_to_vector(load.getIndices(), here);
   rows = here(rows);
-  Value buffer = here(load.getMemRef()), table = here(start.getMemRef());
-  Value zero = b.index(0), one = b.index(1);
-  Value last = b.sub(b.createOrFold<memref::DimOp>(table, 0), one);
-  Value nextStart = memref::LoadOp::create(
-      b, table, b.min(b.add(here(start.getIndices().front()), one), last));
+  Value buffer = here(load.getMemRef()), zero = b.index(0), one = b.index(1);
+  Value nextStart = loadNextEntry(here(start).getDefiningOp<memref::LoadOp>());
   Value newRows = b.max(b.min(b.sub(nextStart, here(start)), rows), zero);
 
   // The elements of this window that have been read so far.

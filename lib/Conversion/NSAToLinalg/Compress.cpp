@@ -28,7 +28,8 @@ public:
   Windows(OpT op, Lowering &lowering, ArrayRef<Size> rowShape)
       : lowering(lowering), b(lowering.b), windowing(Windowing::of(op)),
         elementType(getElementTypeOrSelf(op.getX())),
-        leadingDims(rowShape.size() - 2), x(flatten(op.getX())), w(op.getW()),
+        leadingDims(rowShape.size() - 2), x(flatten(op.getX())),
+        w(showBlockSize(op.getW())),
         rows(lowering.product(rowShape.drop_back(2))),
         starts(findStarts(op.getLensMutable(),
                           lowering.getOperandShape(op.getXMutable()))) {}
@@ -45,6 +46,13 @@ private:
     Shape flat = {lowering.product(shape.take_front(leadingDims))};
     llvm::append_range(flat, shape.drop_front(leadingDims));
     return flat;
+  }
+
+  /// The checks have shown the size, and a loop of known length is faster.
+  Value showBlockSize(TypedValue<TensorType> weights) {
+    TensorType type = weights.getType();
+    return lowering.castTensor(
+        weights, type.clone({windowing.blockSize, type.getDimSize(1)}));
   }
 
   Value findStarts(MutableOperandRange lens, ArrayRef<Size> xShape);
