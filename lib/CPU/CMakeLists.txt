@@ -13,8 +13,8 @@ nsa_add_library(NSACPU
     Tensors/Reductions.cpp
     Vectors/BFloat16Pairs.cpp
     Vectors/Lanes.cpp
-    Vectors/ParallelLoops.cpp
     Vectors/Prefetch.cpp
+    Vectors/Rows.cpp
     Vectors/Sums.cpp
     Vectors/Vectorize.cpp
   LINK

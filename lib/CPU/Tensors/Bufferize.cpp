@@ -2,6 +2,7 @@
 
 #include "CPU/IndexBuilder.h"
 #include "Dialect/NSA/CPU/Passes.h"
+#include "Dialect/NSA/IR/NSAOps.h"
 #include "mlir/Dialect/Arith/Transforms/BufferDeallocationOpInterfaceImpl.h"
 #include "mlir/Dialect/Arith/Transforms/BufferViewFlowOpInterfaceImpl.h"
 #include "mlir/Dialect/Arith/Transforms/BufferizableOpInterfaceImpl.h"
@@ -57,7 +58,23 @@ static void expandSplat(arith::ConstantOp op) {
   op.erase();
 }
 
-/// Lifting branches leaves poison on paths that do not use it.
+/// Erases what follows a check that always fails. Such code may cast between
+/// sizes that conflict, which no buffer can do.
+static void eraseAfterFailure(Block *block) {
+  auto checks = block->getOps<CheckOp>();
+  auto failing = llvm::find_if(checks, [](CheckOp check) { return matchPattern(check.getCondition(), m_Zero()); });
+  if (failing == checks.end() || !block->mightHaveTerminator() || !block->getParent()->hasOneBlock() || block->back().getNumRegions() != 0)
+    return;
+  Operation *terminator = block->getTerminator();
+  Operation *last = terminator->getPrevNode();
+IndexBuilder b(terminator);
+for (OpOperand &operand : terminator->getOpOperands())
+  operand.set(ub::PoisonOp::create(b, operand.get().getType()));
+while (last != *failing)
+  std::exchange(last, last->getPrevNode())->erase();
+}
+
+/// Poison stands on paths that do not use it.
 static void expandPoison(ub::PoisonOp op) {
   auto type = dyn_cast<TensorType>(op.getType());
   if (!type)
@@ -85,7 +102,7 @@ struct BufferizePass final : nsa::impl::CPUBufferizePassBase<BufferizePass> {
   /// A host need not have registered what this and the next passes rely on.
   void getDependentDialects(DialectRegistry &registry) const override {
     registry.insert<bufferization::BufferizationDialect, linalg::LinalgDialect,
-                    memref::MemRefDialect>();
+                    memref::MemRefDialect, ub::UBDialect>();
     arith::registerBufferDeallocationOpInterfaceExternalModels(registry);
     arith::registerBufferizableOpInterfaceExternalModels(registry);
     arith::registerBufferViewFlowOpInterfaceExternalModels(registry);
@@ -106,7 +123,8 @@ struct BufferizePass final : nsa::impl::CPUBufferizePassBase<BufferizePass> {
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    module.walk(expandSplat);
+    module.walk(eraseAfterFailure);
+module.walk(expandSplat);
     module.walk(expandPoison);
     module.walk(protectArguments);
 

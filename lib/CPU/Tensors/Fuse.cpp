@@ -73,6 +73,17 @@ static LogicalResult fuseIntoExtract(tensor::ExtractOp extract,
   return success();
 }
 
+/// Upstream's pattern for this comes with one that sharpens the op's type, which
+/// a fusion pattern would undo for ever.
+static LogicalResult foldDimOfEmpty(tensor::DimOp op, PatternRewriter &rewriter) {
+  auto empty = op.getSource().getDefiningOp<tensor::EmptyOp>();
+  std::optional<int64_t> dim = op.getConstantIndex();
+  if (!empty || !dim || *dim < 0 || *dim >= empty.getType().getRank() || !empty.getType().isDynamicDim(*dim))
+    return rewriter.notifyMatchFailure(op, "it reads no operand of an empty");
+  rewriter.replaceOp(op, empty.getDynamicSize(*dim));
+  return success();
+}
+
 namespace {
 struct FusePass final : nsa::impl::CPUFusePassBase<FusePass> {
   LogicalResult initialize(MLIRContext *context) override {
@@ -81,7 +92,7 @@ struct FusePass final : nsa::impl::CPUFusePassBase<FusePass> {
     set.add(fuseIntoExtract);
     // A size that is read from a result would keep its producer alive.
     tensor::DimOp::getCanonicalizationPatterns(set, context);
-    tensor::EmptyOp::getCanonicalizationPatterns(set, context);
+    set.add(foldDimOfEmpty);
     patterns = std::move(set);
     return success();
   }

@@ -151,7 +151,10 @@ public:
   }
 
   void widen(Operation *op);
-  Value getVector(Value value);
+  SmallVector<Value> getVectors(ValueRange values) {
+    return llvm::map_to_vector(values,
+                               [&](Value value) { return getVector(value); });
+  }
 
 private:
   using Kind = Lanes::Kind;
@@ -167,10 +170,7 @@ private:
     return llvm::map_to_vector(
         values, [&](Value value) { return scalars.lookupOrDefault(value); });
   }
-  SmallVector<Value> getVectors(ValueRange values) {
-    return llvm::map_to_vector(values,
-                               [&](Value value) { return getVector(value); });
-  }
+  Value getVector(Value value);
   void widenLoad(memref::LoadOp load);
   void widenStore(memref::StoreOp store);
   void widenLoop(scf::ForOp loop);
@@ -302,10 +302,11 @@ void Widener::widen(Operation *op) {
   vectors.map(op->getResults(), wide->getResults());
 }
 
-Value Lanes::widen(IndexBuilder &b, Value first, int64_t width, Value wanted,
-                   llvm::MaybeAlign streamAlignment) const {
+SmallVector<Value> Lanes::widen(IndexBuilder &b, Value first, int64_t width,
+                                ValueRange wanted,
+                                llvm::MaybeAlign streamAlignment) const {
   Widener widener(*this, b, first, width, streamAlignment);
   for (Operation *op : ops)
     widener.widen(op);
-  return wanted ? widener.getVector(wanted) : nullptr;
+  return widener.getVectors(wanted);
 }

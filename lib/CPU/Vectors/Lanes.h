@@ -22,11 +22,11 @@ public:
   static std::optional<Lanes> analyze(ArrayRef<Operation *> ops, Value index);
 
   /// Builds the ops for `width` iterations from `first` on, and gives the
-  /// vector for `wanted`, if any. Its lanes come in no particular order. With a
+  /// vectors for `wanted`, whose lanes come in no particular order. With a
   /// `streamAlignment`, stores have that alignment and bypass the cache.
-  Value widen(IndexBuilder &b, Value first, int64_t width,
-              Value wanted = nullptr,
-              llvm::MaybeAlign streamAlignment = std::nullopt) const;
+  SmallVector<Value>
+  widen(IndexBuilder &b, Value first, int64_t width, ValueRange wanted = {},
+        llvm::MaybeAlign streamAlignment = std::nullopt) const;
 
   /// The accesses whose address differs between lanes.
   ArrayRef<Access> getAccesses() const { return accesses; }

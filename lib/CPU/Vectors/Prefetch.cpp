@@ -18,15 +18,14 @@ static constexpr int64_t kWhole = 256;
 
 /// The number of iterations of the loop from 0 that has `index`, or null.
 static Value getTripCount(Value index) {
-  auto argument = dyn_cast<BlockArgument>(index);
-  Operation *loop = argument ? argument.getOwner()->getParentOp() : nullptr;
-  if (auto nest = dyn_cast_if_present<scf::ParallelOp>(loop))
-    return nest.getUpperBound()[argument.getArgNumber()];
-  if (scf::ForOp serial = scf::getForInductionVarOwner(index))
-    return matchPattern(serial.getLowerBound(), m_Zero())
-               ? serial.getUpperBound()
-               : nullptr;
-  return nullptr;
+  // An unrolled loop's copies add a constant.
+  if (auto sum = index.getDefiningOp<arith::AddIOp>();
+      sum && matchPattern(sum.getRhs(), m_Constant()))
+    index = sum.getLhs();
+  scf::ForOp loop = scf::getForInductionVarOwner(index);
+  return loop && matchPattern(loop.getLowerBound(), m_Zero())
+             ? loop.getUpperBound()
+             : nullptr;
 }
 
 /// Loads next to `entry`, and so outside the loops that it is outside of.

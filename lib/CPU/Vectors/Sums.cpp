@@ -1,13 +1,7 @@
 //===- Sums.cpp - Accurate sums at the speed of f32 -----------------------===//
-//
-// An f32 sum of up to 64 products is within 2^-18 of the sum of their
-// magnitudes. So runs of that length are added in f32, and only their totals in
-// f64. The runs follow from the loop's bounds alone.
-//
-//===----------------------------------------------------------------------===//
 
-#include "CPU/Vectors/Lanes.h"
-#include "CPU/Vectors/Vectorize.h"
+#include "CPU/Vectors/Sums.h"
+
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -20,164 +14,165 @@ static constexpr int64_t kRunPerLane = 32;
 /// Shorter sums are unrolled, so that their invariant parts can be hoisted.
 static constexpr int64_t kMaxUnrolledTerms = 4;
 
-namespace {
-/// A loop from 0 that computes `total + extf(term)`.
-class Sum {
-public:
-  static std::optional<Sum> match(scf::ForOp loop);
-  void rewrite(const VectorTarget &target);
-
-private:
-  Sum(scf::ForOp loop, Value term) : loop(loop), term(term), b(loop) {}
-
-  Value add(Value lhs, Value rhs) {
-    return arith::AddFOp::create(b, lhs, rhs, arith::FastMathFlags::contract);
-  }
-  Value getZero(Type type) {
-    return arith::ConstantOp::create(b, b.getZeroAttr(type));
-  }
-  Value buildTerm(Value index);
-  Value addScalars(Value sum, Value begin, Value end);
-  Value narrow(Value vector, int64_t width);
-  Value addVectors(const Lanes &lanes, ArrayRef<int64_t> widths, Value begin,
-                   Value length);
-
-  scf::ForOp loop;
-  Value term;
-  /// The ops that compute `term`.
-  SmallVector<Operation *> ops;
-  IndexBuilder b;
-};
-} // namespace
-
-std::optional<Sum> Sum::match(scf::ForOp loop) {
-  if (loop.getNumResults() != 1 || !loop.getResult(0).getType().isF64() ||
+std::optional<Sums> Sums::match(scf::ForOp loop) {
+  if (loop.getNumResults() == 0 ||
       !loop.getInductionVar().getType().isIndex() ||
       !matchPattern(loop.getLowerBound(), m_Zero()) ||
       !matchPattern(loop.getStep(), m_One()))
     return std::nullopt;
-  Value total = loop.getRegionIterArg(0);
-  auto add = loop.getYieldedValues().front().getDefiningOp<arith::AddFOp>();
-  if (!add || add.getLhs() != total || !total.hasOneUse() ||
-      !add->hasOneUse() ||
-      !bitEnumContainsAll(add.getFastmath(), arith::FastMathFlags::reassoc |
-                                                 arith::FastMathFlags::afn))
-    return std::nullopt;
-  auto extension = add.getRhs().getDefiningOp<arith::ExtFOp>();
-  if (!extension || !extension.getIn().getType().isF32())
-    return std::nullopt;
 
-  Sum sum(loop, extension.getIn());
-  for (Operation &op : loop.getBody()->without_terminator())
-    if (&op != add && (&op != extension || !extension->hasOneUse()))
-      sum.ops.push_back(&op);
-  return sum;
+  Sums sums(loop);
+  SmallPtrSet<Operation *, 8> replaced;
+  for (auto [total, next] :
+       llvm::zip_equal(loop.getRegionIterArgs(), loop.getYieldedValues())) {
+    using arith::FastMathFlags;
+    auto add = next.getDefiningOp<arith::AddFOp>();
+    if (!add || add.getLhs() != total || !total.getType().isF64() ||
+        !total.hasOneUse() || !add->hasOneUse() ||
+        !bitEnumContainsAll(add.getFastmath(),
+                            FastMathFlags::reassoc | FastMathFlags::afn))
+      return std::nullopt;
+    auto extension = add.getRhs().getDefiningOp<arith::ExtFOp>();
+    if (!extension || !extension.getIn().getType().isF32())
+      return std::nullopt;
+    sums.terms.push_back(extension.getIn());
+    replaced.insert(add);
+    if (extension->hasOneUse())
+      replaced.insert(extension);
+  }
+  for (Operation &op : loop.getBody()->without_terminator()) {
+    if (!isMemoryEffectFree(&op) && !isa<memref::LoadOp>(op))
+      return std::nullopt;
+    if (!replaced.contains(&op))
+      sums.ops.push_back(&op);
+  }
+  sums.lanes = Lanes::analyze(sums.ops, loop.getInductionVar());
+  return sums;
 }
 
-Value Sum::buildTerm(Value index) {
+Value Sums::add(Value lhs, Value rhs) {
+  return arith::AddFOp::create(b, lhs, rhs, arith::FastMathFlags::contract);
+}
+
+Sums::Values Sums::add(ValueRange lhs, ValueRange rhs) {
+  Values sums;
+  for (auto [left, right] : llvm::zip_equal(lhs, rhs))
+    sums.push_back(add(left, right));
+  return sums;
+}
+
+Sums::Values Sums::getZeros(Type type) {
+  return Values(terms.size(),
+                arith::ConstantOp::create(b, b.getZeroAttr(type)));
+}
+
+Sums::Values Sums::buildLoop(Value begin, Value end, int64_t step,
+                             ValueRange sums,
+                             function_ref<Values(Value)> buildTerms) {
+  auto addTerms = [&](OpBuilder &, Location, Value index, ValueRange carried) {
+    scf::YieldOp::create(b, add(carried, buildTerms(index)));
+  };
+  return scf::ForOp::create(b, begin, end, b.index(step), sums, addTerms)
+      .getResults();
+}
+
+Sums::Values Sums::buildScalarTerms(Value index) {
   IRMapping mapping;
   mapping.map(loop.getInductionVar(), index);
   for (Operation *op : ops)
     b.clone(*op, mapping);
-  return mapping.lookupOrDefault(term);
+  return llvm::map_to_vector(
+      terms, [&](Value term) { return mapping.lookupOrDefault(term); });
 }
 
-Value Sum::addScalars(Value sum, Value begin, Value end) {
+Sums::Values Sums::addScalars(Values sums, Value begin, Value end) {
   std::optional<int64_t> first = getConstantIntValue(begin);
   std::optional<int64_t> last = getConstantIntValue(end);
-  if (first && last && *last - *first <= kMaxUnrolledTerms) {
-    for (int64_t index = *first; index < *last; ++index)
-      sum = add(sum, buildTerm(b.index(index)));
-    return sum;
-  }
-  auto addTerm = [&](OpBuilder &, Location, Value index, ValueRange carried) {
-    scf::YieldOp::create(b, add(carried.front(), buildTerm(index)));
-  };
-  return scf::ForOp::create(b, begin, end, b.index(1), sum, addTerm)
-      .getResult(0);
+  if (!first || !last || *last - *first > kMaxUnrolledTerms)
+    return buildLoop(begin, end, 1, sums,
+                     [&](Value index) { return buildScalarTerms(index); });
+  for (int64_t index = *first; index < *last; ++index)
+    sums = add(sums, buildScalarTerms(b.index(index)));
+  return sums;
 }
 
 /// Adds the halves of `vector` until `width` lanes remain.
-Value Sum::narrow(Value vector, int64_t width) {
-  int64_t lanes = cast<VectorType>(vector.getType()).getNumElements();
-  for (; lanes > width; lanes /= 2) {
+Value Sums::narrow(Value vector, int64_t width) {
+  int64_t count = cast<VectorType>(vector.getType()).getNumElements();
+  for (; count > width; count /= 2) {
     auto take = [&](int64_t first) -> Value {
       return vector::ShuffleOp::create(
           b, vector, vector,
-          llvm::to_vector(llvm::seq(first, first + lanes / 2)));
+          llvm::to_vector(llvm::seq(first, first + count / 2)));
     };
     Value low = take(0);
-    vector = add(low, take(lanes / 2));
+    vector = add(low, take(count / 2));
   }
   return vector;
 }
 
 /// Each width takes what it can, and folds its lanes into the next one's.
-Value Sum::addVectors(const Lanes &lanes, ArrayRef<int64_t> widths, Value begin,
-                      Value length) {
-  Value sum, position = begin;
+Sums::Values Sums::addVectors(ArrayRef<int64_t> widths, Value begin,
+                              Value length) {
+  Values sums;
+  Value position = begin;
   for (int64_t width : widths) {
     Value end = b.add(begin, b.roundDown(length, width));
     if (isEqualConstantIntOrValue(position, end))
       continue;
-    sum = sum ? narrow(sum, width)
-              : getZero(VectorType::get(width, b.getF32Type()));
-    auto addTerms = [&](OpBuilder &, Location, Value first,
-                        ValueRange carried) {
-      scf::YieldOp::create(
-          b, add(carried.front(), lanes.widen(b, first, width, term)));
-    };
-    sum = scf::ForOp::create(b, position, end, b.index(width), sum, addTerms)
-              .getResult(0);
+    for (Value &sum : sums)
+      sum = narrow(sum, width);
+    if (sums.empty())
+      sums = getZeros(VectorType::get(width, b.getF32Type()));
+    sums = buildLoop(position, end, width, sums, [&](Value first) {
+      return lanes->widen(b, first, width, terms);
+    });
     position = end;
   }
-  sum = sum ? vector::ExtractOp::create(b, narrow(sum, 1), 0)
-            : getZero(b.getF32Type());
-  return addScalars(sum, position, b.add(begin, length));
+  for (Value &sum : sums)
+    sum = vector::ExtractOp::create(b, narrow(sum, 1), 0);
+  return addScalars(sums.empty() ? getZeros(b.getF32Type()) : sums, position,
+                    b.add(begin, length));
 }
 
-void Sum::rewrite(const VectorTarget &target) {
-  std::optional<Lanes> lanes = Lanes::analyze(ops, loop.getInductionVar());
-  if (lanes &&
-      llvm::any_of(lanes->getAccesses(), std::mem_fn(&Access::isStore)))
-    return;
-  // Four registers hide the latency of the additions.
-  int64_t perRegister = target.registerBits / 32;
-  SmallVector<int64_t> widths = {4 * perRegister, 2 * perRegister, 4};
+void Sums::rewrite(unsigned registerBits) {
+  // Four registers of accumulators hide the latency of the additions.
+  int64_t perRegister = registerBits / 32;
+  SmallVector<int64_t> widths = {2 * perRegister, 4};
+  if (terms.size() == 1)
+    widths.insert(widths.begin(), 4 * perRegister);
   int64_t runLength = lanes ? kRunPerLane * widths.front() : kScalarRun;
 
-  auto addRun = [&](Value total, Value begin, Value length) -> Value {
-    Value run = lanes ? addVectors(*lanes, widths, begin, length)
-                      : addScalars(getZero(b.getF32Type()), begin,
-                                   b.add(begin, length));
-    run = arith::ExtFOp::create(b, total.getType(), run);
-    return matchPattern(total, m_PosZeroFloat()) ? run : add(total, run);
+  Value count = b.max(loop.getUpperBound(), b.index(0));
+  auto buildRun = [&](Value begin) {
+    Value length = b.min(b.index(runLength), b.sub(count, begin));
+    Values runs = lanes ? addVectors(widths, begin, length)
+                        : addScalars(getZeros(b.getF32Type()), begin,
+                                     b.add(begin, length));
+    for (Value &run : runs)
+      run = arith::ExtFOp::create(b, b.getF64Type(), run);
+    return runs;
   };
-  Value count = loop.getUpperBound(), total = loop.getInitArgs().front();
   std::optional<int64_t> known = getConstantIntValue(count);
-  if (known && *known <= runLength) {
-    total = addRun(total, b.index(0), b.max(count, b.index(0)));
-  } else {
-    Value step = b.index(runLength);
-    auto buildRun = [&](OpBuilder &, Location, Value begin,
-                        ValueRange carried) {
-      Value length = b.min(step, b.sub(count, begin));
-      scf::YieldOp::create(b, addRun(carried.front(), begin, length));
-    };
-    total = scf::ForOp::create(b, b.index(0), count, step, total, buildRun)
-                .getResult(0);
+  if (!known || *known > runLength) {
+    loop->replaceAllUsesWith(
+        buildLoop(b.index(0), count, runLength, loop.getInitArgs(), buildRun));
+    return loop.erase();
   }
 
-  // A single run that is rounded again need not pass through f64.
-  if (auto run = total.getDefiningOp<arith::ExtFOp>())
-    for (Operation *user : loop->getUsers())
+  Values runs = buildRun(b.index(0));
+  for (auto [result, initial, run] :
+       llvm::zip_equal(loop.getResults(), loop.getInitArgs(), runs)) {
+    if (!matchPattern(initial, m_PosZeroFloat())) {
+      result.replaceAllUsesWith(add(initial, run));
+      continue;
+    }
+    // A single run that is rounded again need not pass through f64.
+    for (Operation *user : result.getUsers())
       if (isa<arith::TruncFOp>(user) && user->getResult(0).getType().isF32())
-        user->getResult(0).replaceAllUsesWith(run.getIn());
-  loop.getResult(0).replaceAllUsesWith(total);
+        user->getResult(0).replaceAllUsesWith(
+            run.getDefiningOp()->getOperand(0));
+    result.replaceAllUsesWith(run);
+  }
   loop.erase();
-}
-
-void nsa::optimizeSum(scf::ForOp loop, const VectorTarget &target) {
-  if (std::optional<Sum> sum = Sum::match(loop))
-    sum->rewrite(target);
 }

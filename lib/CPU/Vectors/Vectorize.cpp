@@ -1,13 +1,14 @@
 //===- Vectorize.cpp - The vectorising pass -------------------------------===//
 
-#include "CPU/Vectors/Vectorize.h"
-
-#include "CPU/IndexBuilder.h"
+#include "CPU/Vectors/Rows.h"
+#include "CPU/Vectors/Sums.h"
 #include "Dialect/NSA/CPU/Passes.h"
 #include "mlir/Analysis/AliasAnalysis.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/OpenMP/OpenMPDialect.h"
+#include "mlir/Dialect/SCF/Utils/Utils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/TargetParser/Host.h"
@@ -47,6 +48,69 @@ static FailureOr<VectorTarget> findTarget(StringRef cpu, Location loc) {
   return target;
 }
 
+/// Moves each op out of the loops that it does not depend on. Loads may move
+/// too, as no iteration writes what another reads, and each loop runs.
+static void hoistInvariants(ArrayRef<scf::ForOp> loops) {
+  DenseSet<Operation *> movable;
+  for (Operation &op :
+       scf::ForOp(loops.back()).getBody()->without_terminator()) {
+    if (!isMemoryEffectFree(&op) && !isa<memref::LoadOp>(op))
+      break;
+    movable.insert(&op);
+  }
+  for (scf::ForOp loop : llvm::reverse(loops))
+    moveLoopInvariantCode(
+        &loop.getRegion(),
+        [&](Value value, Region *) {
+          return loop.isDefinedOutsideOfLoop(value);
+        },
+        [&](Operation *op, Region *) { return movable.contains(op); },
+        [&](Operation *op, Region *) { op->moveBefore(loop); });
+}
+
+/// Replaces a plain nest by `scf.for` loops. Gives none if it is empty.
+static SmallVector<scf::ForOp> serialize(scf::ParallelOp nest) {
+  IndexBuilder b(nest);
+  Value zero = b.index(0), one = b.index(1), runs = b.truth(true);
+  for (Value extent : nest.getUpperBound())
+    runs = b.both(runs, b.less(zero, extent));
+
+  SmallVector<scf::ForOp> loops;
+  auto buildLoops = [&] {
+    for (auto [index, extent] :
+         llvm::zip_equal(nest.getInductionVars(), nest.getUpperBound())) {
+      loops.push_back(scf::ForOp::create(b, zero, extent, one));
+      b.setInsertionPointToStart(loops.back().getBody());
+      index.replaceAllUsesWith(loops.back().getInductionVar());
+    }
+    Block &body = *nest.getBody();
+    b.getInsertionBlock()->getOperations().splice(
+        b.getInsertionPoint(), body.getOperations(), body.begin(),
+        std::prev(body.end()));
+  };
+  b.branch(runs, buildLoops, [] {});
+  nest.erase();
+  if (!loops.empty())
+    hoistInvariants(loops);
+  return loops;
+}
+
+static bool isContiguousSum(scf::ForOp loop) {
+  std::optional<Sums> sums = Sums::match(loop);
+  return sums && sums->isContiguous();
+}
+
+/// Lets several iterations of a nest share one inner loop, with its bookkeeping
+/// and the loads that they have in common.
+static void jam(ArrayRef<scf::ForOp> loops) {
+  for (scf::ForOp loop : loops)
+    if (std::optional<int64_t> count =
+            getConstantIntValue(loop.getUpperBound()))
+      for (int64_t factor : {4, 3, 5, 2})
+        if (*count % factor == 0)
+          return (void)loopUnrollJamByFactor(loop, factor);
+}
+
 /// A store that bypasses the cache is not ordered by a later plain store, such
 /// as the one with which a thread signals that it is done.
 static void fenceStreams(omp::ParallelOp team) {
@@ -70,15 +134,35 @@ struct VectorizePass final : nsa::impl::CPUVectorizePassBase<VectorizePass> {
     if (failed(target))
       return signalPassFailure();
 
-    root->walk([&](scf::ForOp loop) { optimizeSum(loop, *target); });
+    // A sum across rows leaves the lanes to the loop around it.
+    rewriteSums(/*contiguous=*/false, *target);
     IRRewriter rewriter(&getContext());
     (void)runRegionDCE(rewriter, root->getRegions());
     root->walk([&](scf::ParallelOp nest) {
       if (isPlainNest(nest))
-        vectorizeNest(nest, *target, getAnalysis<AliasAnalysis>());
+        vectorizeNest(nest, *target);
     });
+    rewriteSums(/*contiguous=*/true, *target);
     root->walk(fenceStreams);
     (void)runRegionDCE(rewriter, root->getRegions());
+  }
+
+private:
+  void rewriteSums(bool contiguous, const VectorTarget &target) {
+    getOperation()->walk([&](scf::ForOp loop) {
+      std::optional<Sums> sums = Sums::match(loop);
+      if (sums && sums->isContiguous() == contiguous)
+        sums->rewrite(target.registerBits);
+    });
+  }
+
+  void vectorizeNest(scf::ParallelOp nest, const VectorTarget &target) {
+    bool hasSum = llvm::any_of(nest.getOps<scf::ForOp>(), isContiguousSum);
+    SmallVector<scf::ForOp> loops = serialize(nest);
+    if (hasSum)
+      jam(loops);
+    else if (!loops.empty())
+      vectorizeRow(loops.back(), target, getAnalysis<AliasAnalysis>());
   }
 };
 } // namespace

@@ -1,12 +1,12 @@
-//===- ParallelLoops.cpp - Parallel nests as vector loops -----------------===//
+//===- Rows.cpp - Vectorising a loop of independent iterations ------------===//
+
+#include "CPU/Vectors/Rows.h"
 
 #include "CPU/Vectors/Lanes.h"
-#include "CPU/Vectors/Vectorize.h"
 #include "mlir/Analysis/AliasAnalysis.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 #include "mlir/IR/IRMapping.h"
-#include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -130,7 +130,7 @@ void RowVectorizer::buildStreamed(int64_t granule) {
   for (int64_t width : {std::max(widest, granule), granule}) {
     Value end = b.roundDown(extent, width);
     buildLoop(position, end, width, [&](Value first) {
-      lanes.widen(b, first, width, nullptr, llvm::Align(kStreamAlignment));
+      lanes.widen(b, first, width, {}, llvm::Align(kStreamAlignment));
     });
     position = end;
   }
@@ -184,53 +184,8 @@ void RowVectorizer::run() {
   loop.erase();
 }
 
-/// Moves each op out of the loops that it does not depend on. Loads may move
-/// too, as no iteration writes what another reads, and each loop runs.
-static void hoistInvariants(ArrayRef<scf::ForOp> loops) {
-  DenseSet<Operation *> movable;
-  for (Operation &op :
-       scf::ForOp(loops.back()).getBody()->without_terminator()) {
-    if (!isMemoryEffectFree(&op) && !isa<memref::LoadOp>(op))
-      break;
-    movable.insert(&op);
-  }
-  for (scf::ForOp loop : llvm::reverse(loops))
-    moveLoopInvariantCode(
-        &loop.getRegion(),
-        [&](Value value, Region *) {
-          return loop.isDefinedOutsideOfLoop(value);
-        },
-        [&](Operation *op, Region *) { return movable.contains(op); },
-        [&](Operation *op, Region *) { op->moveBefore(loop); });
-}
-
-void nsa::vectorizeNest(scf::ParallelOp nest, const VectorTarget &target,
-                        AliasAnalysis &aliases) {
-  IndexBuilder b(nest);
-  Value zero = b.index(0), one = b.index(1), runs = b.truth(true);
-  for (Value extent : nest.getUpperBound())
-    runs = b.both(runs, b.less(zero, extent));
-
-  SmallVector<scf::ForOp> loops;
-  auto buildLoops = [&] {
-    for (auto [index, extent] :
-         llvm::zip_equal(nest.getInductionVars(), nest.getUpperBound())) {
-      loops.push_back(scf::ForOp::create(b, zero, extent, one));
-      b.setInsertionPointToStart(loops.back().getBody());
-      index.replaceAllUsesWith(loops.back().getInductionVar());
-    }
-    Block &body = *nest.getBody();
-    b.getInsertionBlock()->getOperations().splice(
-        b.getInsertionPoint(), body.getOperations(), body.begin(),
-        std::prev(body.end()));
-  };
-  b.branch(runs, buildLoops, [] {});
-  nest.erase();
-  if (loops.empty())
-    return;
-
-  hoistInvariants(loops);
-  scf::ForOp row = loops.back();
+void nsa::vectorizeRow(scf::ForOp row, const VectorTarget &target,
+                       AliasAnalysis &aliases) {
   auto ops = llvm::to_vector(
       llvm::make_pointer_range(row.getBody()->without_terminator()));
   if (std::optional<Lanes> lanes = Lanes::analyze(ops, row.getInductionVar()))
