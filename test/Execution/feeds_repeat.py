@@ -6,9 +6,9 @@ import unittest
 import numpy as np
 from nsa_testing.cases import feeds_repeat_cases
 from nsa_testing.ops import FeedsRepeat
-from nsa_testing.program import Program, Typing
+from nsa_testing.program import Program, Typing, one_op_module
 from nsa_testing.tensors import F16, F32, I32, Tensor
-from nsa_testing.tools import check_program
+from nsa_testing.tools import check_program, nsa_run
 
 
 class FeedsRepeatTest(unittest.TestCase):
@@ -17,6 +17,13 @@ class FeedsRepeatTest(unittest.TestCase):
 
     def test_dynamic(self):
         check_program(Program(feeds_repeat_cases()), Typing.DYNAMIC)
+
+    def test_declared_result_knows_more_than_the_operand(self):
+        op, operands = "feeds_repeat output_size(3)", ["tensor<?x?xf32>", "tensor<?xi32>"]
+        module = one_op_module(op, operands, ["tensor<?x2xf32>"])
+        inputs = [Tensor.of(F32, [[1, 2]]), Tensor.of(I32, [2])]
+        (y,) = nsa_run(module, inputs, [F32], "--dynamic")
+        self.assertEqual(y.values.tolist(), [[1, 2], [1, 2], [0, 0]])
 
     def test_dropped_nan_does_not_reach_the_padding(self):
         program = Program()

@@ -13,14 +13,14 @@ from nsa_testing.upstream import run_upstream
 
 
 class PlainLinalgTest(unittest.TestCase):
-    def test_static(self):
-        program = Program(all_cases())
-        program.check(run_upstream(program, Typing.STATIC))
-
-    def test_dynamic_and_fused_by_upstream(self):
+    def test_static_and_fused_by_upstream(self):
         program = Program(all_cases())
         passes = "--canonicalize", "--linalg-fuse-elementwise-ops", "--cse"
-        program.check(run_upstream(program, Typing.DYNAMIC, *passes))
+        program.check(run_upstream(program, Typing.STATIC, *passes))
+
+    def test_dynamic(self):
+        program = Program(all_cases())
+        program.check(run_upstream(program, Typing.DYNAMIC))
 
     def test_long_sums_keep_their_accuracy(self):
         def equal(*shapes):

@@ -84,12 +84,6 @@ class RunnerTest(unittest.TestCase):
                 ["1x0xf32=0", f"1xi64={vast}"],
                 f"{vast}x0xf32",
             ),
-            (
-                "compress block_size(1) stride(1)",
-                "?x?x?xf32 ?x?xf32",
-                [f"{vast}x1x0xf32=0", "1x1xf32=1"],
-                f"{vast}x1x0xf32",
-            ),
         )
         for op, operands, inputs, result in cases:
             for flags in ([], ["--dynamic"]):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -94,7 +94,8 @@ def run_upstream(program: Program, typing: Typing, *passes: str) -> list[Tensor]
     module = program.text(typing) + _driver(program, typing)
     linalg = nsa_opt(module, "--convert-nsa-to-linalg")
     lowered = run_tool("mlir-opt", *passes, *LOWER_TO_LLVM, stdin=linalg)
-    utilities = Path(os.environ["NSA_LLVM_LIBRARY_DIR"]) / "libmlir_c_runner_utils.so"
+    llvm = Path(shutil.which("mlir-runner") or "").resolve().parents[1]
+    utilities = llvm / "lib" / "libmlir_c_runner_utils.so"
     with tempfile.TemporaryDirectory() as name:
         model, inputs = Path(name, "model.mlir"), Path(name, "inputs")
         model.write_text(lowered)
