@@ -62,16 +62,19 @@ static void expandSplat(arith::ConstantOp op) {
 /// sizes that conflict, which no buffer can do.
 static void eraseAfterFailure(Block *block) {
   auto checks = block->getOps<CheckOp>();
-  auto failing = llvm::find_if(checks, [](CheckOp check) { return matchPattern(check.getCondition(), m_Zero()); });
-  if (failing == checks.end() || !block->mightHaveTerminator() || !block->getParent()->hasOneBlock() || block->back().getNumRegions() != 0)
+  auto failing = llvm::find_if(checks, [](CheckOp check) {
+    return matchPattern(check.getCondition(), m_Zero());
+  });
+  if (failing == checks.end() || !block->mightHaveTerminator() ||
+      !block->getParent()->hasOneBlock() || block->back().getNumRegions() != 0)
     return;
   Operation *terminator = block->getTerminator();
   Operation *last = terminator->getPrevNode();
-IndexBuilder b(terminator);
-for (OpOperand &operand : terminator->getOpOperands())
-  operand.set(ub::PoisonOp::create(b, operand.get().getType()));
-while (last != *failing)
-  std::exchange(last, last->getPrevNode())->erase();
+  IndexBuilder b(terminator);
+  for (OpOperand &operand : terminator->getOpOperands())
+    operand.set(ub::PoisonOp::create(b, operand.get().getType()));
+  while (last != *failing)
+    std::exchange(last, last->getPrevNode())->erase();
 }
 
 /// Poison stands on paths that do not use it.
@@ -124,7 +127,7 @@ struct BufferizePass final : nsa::impl::CPUBufferizePassBase<BufferizePass> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     module.walk(eraseAfterFailure);
-module.walk(expandSplat);
+    module.walk(expandSplat);
     module.walk(expandPoison);
     module.walk(protectArguments);
 
@@ -133,6 +136,15 @@ module.walk(expandSplat);
     options.allowReturnAllocsFromLoops = true;
     options.setFunctionBoundaryTypeConversion(
         bufferization::LayoutMapOption::IdentityLayoutMap);
+    // By default a tensor.empty that a branch yields would get a dynamic
+    // layout,
+    // and be copied when it is returned.
+    options.unknownTypeConverterFn =
+        [](TensorType type, Attribute space,
+           const bufferization::BufferizationOptions &) {
+          return bufferization::getMemRefTypeWithStaticIdentityLayout(type,
+                                                                      space);
+        };
     bufferization::BufferizationState state;
     if (failed(
             bufferization::runOneShotModuleBufferize(module, options, state)))

@@ -16,18 +16,6 @@ static constexpr unsigned kLocality = 2;
 /// The denominator of a fixed-point fraction.
 static constexpr int64_t kWhole = 256;
 
-/// The number of iterations of the loop from 0 that has `index`, or null.
-static Value getTripCount(Value index) {
-  // An unrolled loop's copies add a constant.
-  if (auto sum = index.getDefiningOp<arith::AddIOp>();
-      sum && matchPattern(sum.getRhs(), m_Constant()))
-    index = sum.getLhs();
-  scf::ForOp loop = scf::getForInductionVarOwner(index);
-  return loop && matchPattern(loop.getLowerBound(), m_Zero())
-             ? loop.getUpperBound()
-             : nullptr;
-}
-
 /// Loads next to `entry`, and so outside the loops that it is outside of.
 static Value loadNextEntry(memref::LoadOp entry) {
   IndexBuilder b(entry);
@@ -43,15 +31,21 @@ void nsa::prefetchNextWindow(IndexBuilder &b, memref::LoadOp load,
     return;
   auto row = load.getIndices().front().getDefiningOp<arith::AddIOp>();
   auto start = row ? row.getLhs().getDefiningOp<memref::LoadOp>() : nullptr;
-  Value rows = start ? getTripCount(row.getRhs()) : nullptr;
+  scf::ForOp loop =
+      start ? scf::getForInductionVarOwner(row.getRhs()) : nullptr;
+  if (!loop || !matchPattern(loop.getLowerBound(), m_Zero()) ||
+      !loop.getConstantStep())
+    return;
+  // In an unrolled loop, the first copy prefetches for all.
+  int64_t step = loop.getConstantStep()->getSExtValue();
   int64_t bytes = getElementBytes(load.getMemRefType());
-  if (!rows || start.getIndices().size() != 1 ||
-      width * bytes < kCacheLineBytes / 2)
+  if (start.getIndices().size() != 1 ||
+      width * step * bytes < kCacheLineBytes / 2)
     return;
 
   auto here = [&](Value value) { return mapping.lookupOrDefault(value); };
   SmallVector<Value> indices = llvm::map_to_vector(load.getIndices(), here);
-  rows = here(rows);
+  Value rows = here(loop.getUpperBound());
   Value buffer = here(load.getMemRef()), zero = b.index(0), one = b.index(1);
   Value nextStart = loadNextEntry(here(start).getDefiningOp<memref::LoadOp>());
   Value newRows = b.max(b.min(b.sub(nextStart, here(start)), rows), zero);
@@ -64,17 +58,18 @@ void nsa::prefetchNextWindow(IndexBuilder &b, memref::LoadOp load,
     rowSize = b.mul(rowSize, size);
   }
   Value offset = here(row.getRhs());
-  bool walksColumns = row.getRhs().getParentBlock() == load->getBlock();
-  Value read = walksColumns
-                   ? b.add(b.mul(column, rows), b.mul(offset, b.index(width)))
-                   : b.add(b.mul(offset, rowSize), column);
+  bool walksColumns = loop == load->getParentOp();
+  Value read =
+      walksColumns
+          ? b.add(b.mul(column, rows), b.mul(offset, b.index(width)))
+          : b.add(b.mul(offset, rowSize), b.mul(column, b.index(step)));
 
   // A prefetch may lie out of bounds, so one index can carry the whole offset.
   SmallVector<Value> ahead(indices.size(), zero);
   ahead.front() = b.sub(b.add(nextStart, rows), newRows);
   Value share = b.div(b.mul(newRows, b.index(kWhole)), rows);
   Value first = b.div(b.mul(read, share), b.index(kWhole));
-  for (int64_t byte = 0; byte < width * bytes; byte += kCacheLineBytes) {
+  for (int64_t byte = 0; byte < width * step * bytes; byte += kCacheLineBytes) {
     ahead.back() = b.add(first, b.index((kLeadBytes + byte) / bytes));
     memref::PrefetchOp::create(b, buffer, ahead, /*isWrite=*/false, kLocality,
                                /*isDataCache=*/true);

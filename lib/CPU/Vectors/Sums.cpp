@@ -56,8 +56,14 @@ Value Sums::add(Value lhs, Value rhs) {
 
 Sums::Values Sums::add(ValueRange lhs, ValueRange rhs) {
   Values sums;
-  for (auto [left, right] : llvm::zip_equal(lhs, rhs))
+  for (auto [left, right] : llvm::zip_equal(lhs, rhs)) {
+    // Right after its term, an addition frees that term's registers.
+    OpBuilder::InsertionGuard guard(b);
+    if (isa<BlockArgument>(left) &&
+        right.getParentBlock() == b.getInsertionBlock())
+      b.setInsertionPointAfterValue(right);
     sums.push_back(add(left, right));
+  }
   return sums;
 }
 
