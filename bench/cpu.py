@@ -23,7 +23,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cpu_benchmark import ROOT, report
-from cpu_benchmark.contestants import Floor, Ours, Peers
+from cpu_benchmark.contestants import CALLS, Floor, Ours, Peers
 from cpu_benchmark.workloads import MAIN, OTHER
 
 WORKLOADS = MAIN | OTHER
@@ -89,9 +89,9 @@ class Benchmark:
         )
 
     def scale(self, name: str) -> report.Scaling:
-        def time_both(threads: int) -> tuple[float, float]:
-            floor = self.floor.median_ms(problem, threads)
-            return ours.median_ms(f"--threads={threads}"), floor
+        def time_both(threads: int, calls: int = CALLS) -> tuple[float, float]:
+            floor = self.floor.median_ms(problem, threads, calls)
+            return ours.median_ms(f"--threads={threads}", calls=calls), floor
 
         def ratios(a: tuple[float, float], b: tuple[float, float]) -> tuple[float, float]:
             return a[0] / b[0], a[1] / b[1]
@@ -111,7 +111,7 @@ class Benchmark:
         return report.Scaling(
             name,
             {threads: ratios(times[1], times[threads]) for threads in counts[1:]},
-            ratios(time_both(CORES), times[CORES]),
+            ratios(time_both(CORES, calls=5), times[CORES]),
             data,
             added_peak / added_data,
             seconds,

@@ -18,9 +18,14 @@ HERE = Path(__file__).resolve().parent
 CALLS = 21
 PEER_PACKAGES = ("python=3.12", "pytorch-cpu", "jax", "ml_dtypes", "numpy")
 
-# glibc then keeps freed memory, so that no contestant pays for page faults. XLA
-# allocates on its own threads, whose arenas would ignore the first two settings.
-WARM_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "-1", "MALLOC_ARENA_MAX": "1"}
+# nsa-run reuses its memory and asks for huge pages, so glibc does that for the others.
+WARM_MEMORY = {
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": "-1",
+    # XLA allocates on its own threads, whose arenas would ignore the settings above.
+    "MALLOC_ARENA_MAX": "1",
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+}
 
 # A child inherits its parent's peak memory, so a small process has to start it.
 PRINT_PEAK_KIB = """
@@ -39,6 +44,9 @@ class Ours:
     """nsa-run on one problem, whose files it keeps in `directory`."""
 
     def __init__(self, tool: Path, problem: Problem, directory: Path) -> None:
+        # Overwriting a file would start a write to disk, in the middle of the timing.
+        for old in directory.glob("*.npy"):
+            old.unlink()
         model = directory / "model.mlir"
         model.write_text(problem.module())
         self.inputs: list[str] = []
@@ -48,8 +56,8 @@ class Ours:
         self.outputs = [f"{directory}/out{i}.npy" for i in range(len(problem.result_shapes))]
         self.command = [str(tool), str(model), *(f"--input={f}" for f in self.inputs)]
 
-    def median_ms(self, *flags: str) -> float:
-        return _last_number([*self.command, f"--repeat={CALLS}", *flags], **WARM_MEMORY)
+    def median_ms(self, *flags: str, calls: int = CALLS) -> float:
+        return _last_number([*self.command, f"--repeat={calls}", *flags])
 
     def write_results(self) -> None:
         subprocess.check_call([*self.command, *(f"--output={f}" for f in self.outputs)])
@@ -68,9 +76,9 @@ class Floor:
         flags = ["-O3", "-march=native", "-fopenmp", "-o", str(self.program)]
         subprocess.check_call([compiler, *flags, str(HERE / "floor.c")])
 
-    def median_ms(self, problem: Problem, threads: int) -> float:
-        arguments = map(str, (problem.bytes_read, problem.bytes_written, CALLS))
-        return _last_number([self.program, *arguments], OMP_NUM_THREADS=str(threads))
+    def median_ms(self, problem: Problem, threads: int, calls: int = CALLS) -> float:
+        arguments = map(str, (problem.bytes_read, problem.bytes_written, calls))
+        return _last_number([self.program, *arguments], OMP_NUM_THREADS=str(threads), **WARM_MEMORY)
 
 
 class Peers:

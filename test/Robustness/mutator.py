@@ -65,15 +65,17 @@ def mutate(dice, text):
 
 
 HERE = Path(__file__).parent
-ONE_OP = [Program([case]).text(typing) for case in all_cases() for typing in Typing]
+CASES = list(all_cases())
+TYPINGS = [*Typing, Typing.MIXED, Typing.MIXED]
 WHOLE = (HERE / "Inputs/programs.mlir").read_text().split(SEPARATOR)
 
 
 def find_faults(seed):
     dice, mutants = random.Random(seed), []
     for _ in range(MUTANTS_PER_SEED):
-        text = dice.choice(dice.choice([ONE_OP, ONE_OP, WHOLE]))
-        for _ in range(dice.randint(1, 4)):
+        one_op = Program([dice.choice(CASES)], dice.getrandbits(32)).text(dice.choice(TYPINGS))
+        text = one_op if dice.random() < 0.7 else dice.choice(WHOLE)
+        for _ in range(dice.randint(0, 4)):
             text = mutate(dice, text)
         mutants.append(text)
     return find_pass_faults(mutants)

@@ -93,7 +93,9 @@ def one_op_module(
 class Program:
     """One function, `@main`. Packing many ops into it saves starting a tool."""
 
-    def __init__(self, cases: Iterable[Case] = ()) -> None:
+    def __init__(self, cases: Iterable[Case] = (), seed: int = 0) -> None:
+        """`seed` picks the sizes that `Typing.MIXED` gives away."""
+        self.seed = seed
         self.inputs: list[Value] = []
         self.constants: list[Value] = []
         self.steps: list[Step] = []
@@ -125,7 +127,7 @@ class Program:
         return step.results
 
     def types(self, typing: Typing) -> dict[Value, str]:
-        coin = random.Random(len(self.steps))
+        coin = random.Random(self.seed)
 
         def declare(tensor: Tensor) -> str:
             if typing is Typing.UNRANKED:

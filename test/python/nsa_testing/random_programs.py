@@ -19,7 +19,7 @@ MAX_ELEMENTS = 400_000
 class _Generator:
     def __init__(self, seed: int, chip: str | None) -> None:
         self.dice, self.rng = random.Random(seed), np.random.default_rng(seed)
-        self.chip, self.program = chip, Program()
+        self.chip, self.program = chip, Program(seed=seed)
 
     def chance(self, probability: float) -> bool:
         return self.dice.random() < probability
