@@ -44,7 +44,7 @@ static FailureOr<VectorTarget> findTarget(StringRef cpu, Location loc) {
     target.registerBits = 512;
   else if (features.lookup("avx2"))
     target.registerBits = 256;
-  target.canStream = features.lookup("sse2");
+  target.canStream = features.lookup("sse");
   return target;
 }
 

@@ -126,7 +126,12 @@ Value Repeater::fillChunk(Value part, const Size &chunk, const Size &firstRow,
     Size begin(state[1]), end = lowering.add(begin, getCount(feed));
     Value row = extractFeed(feed);
     auto broadcast = [&](Value copies) -> Value {
-      return linalg::BroadcastOp::create(b, row, copies, ArrayRef<int64_t>{0})
+      // The result's type may know a row's size where the operand's does not.
+      RankedTensorType type =
+          RankedTensorType::Builder(cast<RankedTensorType>(copies.getType()))
+              .dropDim(0);
+      return linalg::BroadcastOp::create(b, lowering.castTensor(row, type),
+                                         copies, ArrayRef<int64_t>{0})
           ->getResult(0);
     };
     Size from = toPart(begin), to = toPart(end);

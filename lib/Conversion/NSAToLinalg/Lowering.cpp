@@ -77,8 +77,9 @@ Value Lowering::splitDim(Value tensor, unsigned first, ArrayRef<Size> shape) {
   // dynamic sizes in a group.
   if (llvm::count(type.getShape().slice(first, count), ShapedType::kDynamic) >
       1) {
-    auto values = llvm::map_to_vector(
-        shape, [&](const Size &size) { return materialize(size); });
+    auto values = llvm::map_to_vector(shape, [&](const Size &size) -> Value {
+      return arith::IndexCastOp::create(b, b.getI64Type(), materialize(size));
+    });
     return tensor::ReshapeOp::create(b, type, tensor,
                                      tensor::FromElementsOp::create(b, values));
   }

@@ -1,0 +1,31 @@
+// RUN: nsa-opt %s --nsa-to-llvm-pipeline --split-input-file --verify-diagnostics
+
+// expected-error @+1 {{expected argument #0 of @unranked to be ranked}}
+func.func @unranked(%x: tensor<*xf32>) {
+  return
+}
+
+// -----
+
+// expected-error @+1 {{expected argument #0 of @vector to be a number, or a tensor of numbers}}
+func.func @vector(%x: vector<4xf32>) {
+  return
+}
+
+// -----
+
+func.func private @apply(() -> ())
+func.func @address() {
+  // expected-error @+1 {{takes a function's address}}
+  %self = func.constant @address : () -> ()
+  func.call @apply(%self) : (() -> ()) -> ()
+  return
+}
+
+// -----
+
+func.func @foreign(%x: f32) -> f32 {
+  // expected-error @+1 {{'spirv.GL.Sin' op cannot be compiled for the CPU}}
+  %y = spirv.GL.Sin %x : f32
+  return %y : f32
+}

@@ -1,0 +1,85 @@
+// DEFINE: %{vectors} = nsa-opt %s --mlir-disable-threading -o /dev/null \
+// DEFINE:   --mlir-print-ir-after=nsa-cpu-vectorize
+// RUN: %{vectors} --nsa-to-llvm-pipeline=cpu=haswell 2>&1 | FileCheck %s
+// RUN: %{vectors} --nsa-to-llvm-pipeline=cpu=skylake-avx512 2>&1 | FileCheck %s --check-prefix=AVX512
+// RUN: %{vectors} --nsa-to-llvm-pipeline=cpu=x86-64 2>&1 | FileCheck %s --check-prefix=SSE
+// RUN: not nsa-opt %s --nsa-to-llvm-pipeline=cpu=hazwell 2>&1 | FileCheck %s --check-prefix=UNKNOWN
+
+// UNKNOWN: unknown CPU 'hazwell'; expected one of {{.*}}haswell
+
+// Rows of 3 are merged into one of 300, whose last vector overlaps.
+// CHECK-LABEL: @small_gelu
+// CHECK-NOT:   omp.parallel
+// CHECK:       arith.minsi %{{.*}}, %c268
+// CHECK:       math.fma {{.*}} : vector<32xf32>
+// CHECK-NOT:   nontemporal
+// CHECK-NOT:   memref.store
+// CHECK:       return
+// AVX512-LABEL: @small_gelu
+// AVX512:       math.fma {{.*}} : vector<64xf32>
+// SSE-LABEL:    @small_gelu
+// SSE:          math.fma {{.*}} : vector<16xf32>
+func.func @small_gelu(%dy: tensor<100x3xf32>, %x: tensor<100x3xf32>) -> tensor<100x3xf32> {
+  %dx = nsa.gelu_grad_v2 %dy, %x : (tensor<100x3xf32>, tensor<100x3xf32>) -> tensor<100x3xf32>
+  return %dx : tensor<100x3xf32>
+}
+
+// bf16 is unpacked and rounded in pairs, and the result bypasses the cache.
+// CHECK-LABEL: @large_gelu
+// CHECK:       omp.parallel {
+// CHECK:         vector.bitcast {{.*}} : vector<32xbf16> to vector<16xi32>
+// CHECK-NOT:     arith.truncf
+// CHECK:         vector.store {{.*}}nontemporal = true
+// CHECK:         llvm.fence seq_cst
+func.func @large_gelu(%dy: tensor<4096x4096xbf16>, %x: tensor<4096x4096xbf16>) -> tensor<4096x4096xbf16> {
+  %dx = nsa.gelu_grad_v2 %dy, %x : (tensor<4096x4096xbf16>, tensor<4096x4096xbf16>) -> tensor<4096x4096xbf16>
+  return %dx : tensor<4096x4096xbf16>
+}
+
+// Equal shapes take one flat loop; a broadcast takes the other.
+// CHECK-LABEL: @dynamic_gelu
+// CHECK:       scf.if
+// CHECK:         memref.reinterpret_cast
+// CHECK:         omp.parallel if(
+// CHECK:           vector.load {{.*}} : memref<?xf32{{.*}}, vector<32xf32>
+// CHECK:         omp.parallel if(
+// CHECK:           vector.load {{.*}} : memref<?x?xf32>, vector<32xf32>
+func.func @dynamic_gelu(%dy: tensor<?x?xf32>, %x: tensor<?x?xf32>) -> tensor<?x?xf32> {
+  %dx = nsa.gelu_grad_v2 %dy, %x : (tensor<?x?xf32>, tensor<?x?xf32>) -> tensor<?x?xf32>
+  return %dx : tensor<?x?xf32>
+}
+
+// The block size is known though the shape of w is not, so one f32 run serves.
+// CHECK-LABEL: @compress
+// CHECK:       scf.for {{.*}} -> (vector<64xf32>)
+// CHECK:         memref.prefetch
+// CHECK-NOT:   xf64>
+// CHECK:       return
+func.func @compress(%x: tensor<?x?x?xf16>, %w: tensor<?x?xf16>, %lens: tensor<?xi32>) -> tensor<?x?x?xf16> {
+  %y = nsa.compress %x, %w, %lens block_size(32) stride(16) : (tensor<?x?x?xf16>, tensor<?x?xf16>, tensor<?xi32>) -> tensor<?x?x?xf16>
+  return %y : tensor<?x?x?xf16>
+}
+
+// Four offsets in the window share a loop along the head.
+// CHECK-LABEL: @compress_grad
+// CHECK:       omp.parallel
+// CHECK:         vector.store {{.*}}nontemporal = true
+// CHECK:       omp.parallel
+// CHECK:         scf.for {{.*}} -> (vector<16xf32>, vector<16xf32>, vector<16xf32>, vector<16xf32>)
+// CHECK:           memref.prefetch
+// CHECK-NOT:   atomic
+// CHECK:       return
+func.func @compress_grad(%dy: tensor<4095x4x80xbf16>, %x: tensor<65536x4x80xbf16>, %w: tensor<32x4xbf16>)
+    -> (tensor<65536x4x80xbf16>, tensor<32x4xbf16>) {
+  %dx, %dw = nsa.compress_grad %dy, %x, %w block_size(32) stride(16)
+      : (tensor<4095x4x80xbf16>, tensor<65536x4x80xbf16>, tensor<32x4xbf16>) -> (tensor<65536x4x80xbf16>, tensor<32x4xbf16>)
+  return %dx, %dw : tensor<65536x4x80xbf16>, tensor<32x4xbf16>
+}
+
+// CHECK-LABEL: @feeds_repeat
+// CHECK:       omp.parallel
+// CHECK:         vector.store {{.*}}nontemporal = true
+func.func @feeds_repeat(%feeds: tensor<?x512xf32>, %times: tensor<?xi32>) -> tensor<65536x512xf32> {
+  %y = nsa.feeds_repeat %feeds, %times output_size(65536) : (tensor<?x512xf32>, tensor<?xi32>) -> tensor<65536x512xf32>
+  return %y : tensor<65536x512xf32>
+}
