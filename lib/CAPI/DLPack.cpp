@@ -103,16 +103,15 @@ DLManagedTensor *nsa::toDLPack(const NSATensor &result, ElementType element) {
     DLManagedTensor managed;
     NSATensor result;
   };
-  auto *owner = new Owner{{}, result};
   uint8_t code = find_if(kKindCodes, [&](auto pair) {
                    return pair.second == element.kind;
                  })->first;
-  DLTensor &tensor = owner->managed.dl_tensor;
-  tensor.data = result.data;
-  tensor.device = {kDLCPU, 0};
-  tensor.ndim = result.rank;
-  tensor.dtype = {code, uint8_t(element.bytes * 8), 1};
-  tensor.shape = owner->result.sizes;
+  DLTensor tensor{result.data,       {kDLCPU, 0},
+                  int(result.rank),  {code, uint8_t(element.bytes * 8), 1},
+                  /*shape=*/nullptr, /*strides=*/nullptr,
+                  /*byte_offset=*/0};
+  auto *owner = new Owner{{tensor, nullptr, nullptr}, result};
+  owner->managed.dl_tensor.shape = owner->result.sizes;
   owner->managed.manager_ctx = owner;
   owner->managed.deleter = [](DLManagedTensor *self) {
     auto *dying = static_cast<Owner *>(self->manager_ctx);

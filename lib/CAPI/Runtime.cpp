@@ -36,8 +36,9 @@ const char *nsaStatusGetMessage(const NSAStatus *status) {
 
 void nsaStatusDestroy(NSAStatus *status) { delete status; }
 
+template <typename T>
 static Error checkCount(const Signature &signature, StringRef what,
-                        size_t wanted, const void *array, size_t given) {
+                        size_t wanted, const T *array, size_t given) {
   if (given != wanted)
     return createStringError("the number of " + what + " of @" +
                              signature.name + " is " + Twine(wanted) +

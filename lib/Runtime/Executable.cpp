@@ -46,17 +46,17 @@ resolveImports(ModuleOp source, const llvm::Module &module,
     if (!function.isDeclaration() || function.isIntrinsic() ||
         function.use_empty() || imports.contains(name))
       continue;
-    if (isOpenMPSymbol(name)) {
-      if (!(imports[name] = findInOpenMP(name)))
-        return emitError(source.getLoc())
-               << "cannot find '" << name
-               << "' in LLVM's OpenMP runtime; is libomp installed?";
-    } else if (!(imports[name] = dlsym(RTLD_DEFAULT, name.str().c_str()))) {
+    void *address = isOpenMPSymbol(name)
+                        ? findInOpenMP(name)
+                        : dlsym(RTLD_DEFAULT, name.str().c_str());
+    if (!address) {
       Operation *declaration = source.lookupSymbol(name);
       return emitError((declaration ? declaration : source)->getLoc())
              << "@" << name
-             << " is called, but has no body and is in no loaded library";
+             << " is called, but has no body and is in no loaded library"
+             << (isOpenMPSymbol(name) ? "; is LLVM's libomp installed?" : "");
     }
+    imports[name] = address;
   }
   return imports;
 }
