@@ -99,6 +99,26 @@ class MixedDialectsTest(unittest.TestCase):
         padded = np.pad(flat, ((0, 0), (2, 4)), constant_values=flat[1, 1])
         self.check(module, [a, w], [np.concatenate([padded, a.values]), flat[1, 1]])
 
+    def test_generate_and_softmax(self):
+        module = """
+        !t = tensor<?x?xf32>
+        func.func @main(%x: !t, %rows: index, %columns: index) -> !t {
+          %ramp = tensor.generate %rows, %columns {
+          ^bb0(%i: index, %j: index):
+            %column = arith.index_cast %j : index to i32
+            %value = arith.sitofp %column : i32 to f32
+            tensor.yield %value : f32
+          } : !t
+          %g = nsa.gelu_grad_v2 %ramp, %x : (!t, !t) -> !t
+          %empty = tensor.empty(%rows, %columns) : !t
+          %y = linalg.softmax dimension(1) ins(%g : !t) outs(%empty : !t) -> !t
+          return %y : !t
+        }"""
+        x = normal(3, 19)
+        powers = np.exp(gelu_grad(np.arange(19), x.values))
+        inputs = [x, Tensor.of(I64, 3), Tensor.of(I64, 19)]
+        self.check(module, inputs, [powers / powers.sum(1, keepdims=True)])
+
     def test_lengths_computed_by_upstream_ops(self):
         module = """
         func.func @main(%x: tensor<?x?xf32>, %n: tensor<?xi32>) -> tensor<?x?xf32> {
