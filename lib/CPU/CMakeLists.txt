@@ -10,6 +10,7 @@ nsa_add_library(NSACPU
     Tensors/Bufferize.cpp
     Tensors/Fuse.cpp
     Tensors/Guard.cpp
+    Tensors/Normalize.cpp
     Tensors/Reductions.cpp
     Vectors/BFloat16Pairs.cpp
     Vectors/Lanes.cpp

@@ -1,9 +1,11 @@
 //===- Guard.cpp - Run-time checks for upstream ops -----------------------===//
 
 #include "CPU/IndexBuilder.h"
+#include "CPU/Tensors/Normalize.h"
 #include "Dialect/NSA/CPU/Passes.h"
 #include "Dialect/NSA/IR/NSAOps.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -67,6 +69,61 @@ static void guardElementwise(IndexBuilder &b, Operation *op) {
   }
 }
 
+static void guardConcat(IndexBuilder &b, tensor::ConcatOp op) {
+  for (OpOperand &operand : op->getOpOperands().drop_front())
+    for (uint64_t dim : llvm::seq<uint64_t>(op.getRank()))
+      if (dim != op.getDim())
+        requireSize(b, operand, dim,
+                    b.createOrFold<tensor::DimOp>(op->getOperand(0), dim));
+}
+
+/// Checks that `sizes` hold as many elements as `dims` of operand #0 do.
+static void requireElements(IndexBuilder &b, Operation *op,
+                            ArrayRef<int64_t> dims, ArrayRef<Value> sizes) {
+  Value expected = b.index(1), found = expected;
+  for (int64_t dim : dims)
+    expected =
+        b.mul(expected, b.createOrFold<tensor::DimOp>(op->getOperand(0), dim));
+  for (Value size : sizes) {
+    require(b, op, b.less(b.index(-1), size),
+            "expected a size of at least 0, but found {}", size);
+    Value most = b.div(b.index(std::numeric_limits<int64_t>::max() - 1),
+                       b.max(found, b.index(1)));
+    require(b, op, b.less(size, b.add(most, b.index(1))),
+            "expected the number of elements to fit in 64 bits, but {} times "
+            "{} overflows",
+            {found, size});
+    found = b.mul(found, size);
+  }
+  require(b, op, b.equal(found, expected),
+          "expected new sizes with {} elements, but found {}",
+          {expected, found});
+}
+
+static void guardExpansion(IndexBuilder &b, tensor::ExpandShapeOp op) {
+  SmallVector<Value> sizes =
+      getValueOrCreateConstantIndexOp(b, op.getLoc(), op.getMixedOutputShape());
+  for (auto [dim, group] : llvm::enumerate(op.getReassociationIndices()))
+    requireElements(b, op, static_cast<int64_t>(dim),
+                    ArrayRef(sizes).slice(group.front(), group.size()));
+}
+
+static void guardReshape(IndexBuilder &b, tensor::ReshapeOp op) {
+  TensorType source = op.getSource().getType(), result = op.getType();
+  if (!source.hasRank() || !result.hasRank())
+    return;
+  SmallVector<Value> sizes;
+  for (auto [dim, size] : llvm::enumerate(result.getShape())) {
+    Value entry =
+        b.createOrFold<tensor::ExtractOp>(op.getShape(), b.index(dim));
+    sizes.push_back(ShapedType::isStatic(size)
+                        ? b.index(size)
+                        : getValueOrCreateCastToIndexLike(
+                              b, op.getLoc(), b.getIndexType(), entry));
+  }
+  requireElements(b, op, llvm::to_vector(llvm::seq(source.getRank())), sizes);
+}
+
 /// Checks a structured op all of whose indices are plain loops or 0. Unlike
 /// upstream's checks, these report the sizes.
 static LogicalResult guardStructuredOp(IndexBuilder &b, linalg::LinalgOp op) {
@@ -98,6 +155,12 @@ static void guardShapes(Operation *op) {
   IndexBuilder b(op);
   if (auto cast = dyn_cast<tensor::CastOp>(op))
     return guardCast(b, cast);
+  if (auto concat = dyn_cast<tensor::ConcatOp>(op))
+    return guardConcat(b, concat);
+  if (auto expansion = dyn_cast<tensor::ExpandShapeOp>(op))
+    return guardExpansion(b, expansion);
+  if (auto reshape = dyn_cast<tensor::ReshapeOp>(op))
+    return guardReshape(b, reshape);
   if (op->hasTrait<OpTrait::Elementwise>())
     return guardElementwise(b, op);
   if (auto structured = dyn_cast<linalg::LinalgOp>(op))
@@ -145,24 +208,6 @@ static void convertAssert(cf::AssertOp op) {
   op.erase();
 }
 
-/// Upstream's pattern mishandles a scalar condition, and picking a whole tensor
-/// needs no loop.
-static void convertScalarSelect(arith::SelectOp op) {
-  if (!isa<TensorType>(op.getType()) ||
-      isa<TensorType>(op.getCondition().getType()))
-    return;
-  IndexBuilder b(op);
-  auto yield = [](Value value) {
-    return [value](OpBuilder &builder, Location loc) {
-      scf::YieldOp::create(builder, loc, value);
-    };
-  };
-  op->replaceAllUsesWith(scf::IfOp::create(b, op.getCondition(),
-                                           yield(op.getTrueValue()),
-                                           yield(op.getFalseValue())));
-  op.erase();
-}
-
 namespace {
 struct GuardPass final : nsa::impl::CPUGuardPassBase<GuardPass> {
   void getDependentDialects(DialectRegistry &registry) const override {
@@ -174,7 +219,7 @@ struct GuardPass final : nsa::impl::CPUGuardPassBase<GuardPass> {
 
   void runOnOperation() override {
     Operation *root = getOperation();
-    root->walk(convertScalarSelect);
+    normalizeUpstreamOps(root);
     root->walk(guardShapes);
     root->walk(convertAssert);
 

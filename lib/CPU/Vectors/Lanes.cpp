@@ -191,7 +191,9 @@ Value Widener::getVector(Value value) {
   case Kind::Uniform:
     return broadcast(scalars.lookupOrDefault(value));
   case Kind::Consecutive: {
-    Value steps = vector::StepOp::create(b, getVectorType(value.getType()));
+    Value steps = arith::ConstantOp::create(
+        b, DenseIntElementsAttr::get(getVectorType(value.getType()),
+                                     llvm::to_vector(llvm::seq(width))));
     return b.add(broadcast(scalars.lookup(value)), steps);
   }
   case Kind::Switched: {

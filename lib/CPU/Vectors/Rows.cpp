@@ -24,8 +24,12 @@ static constexpr int64_t kRegisters = 4, kRegistersAroundLoop = 8;
 static constexpr size_t kMaxCheapOps = 8;
 
 static memref::AllocOp findAllocation(Value buffer) {
-  while (auto view = buffer.getDefiningOp<ViewLikeOpInterface>())
+  while (auto view = buffer.getDefiningOp<ViewLikeOpInterface>()) {
+    // Its shift shows in no offset.
+    if (isa<memref::ViewOp>(view))
+      return nullptr;
     buffer = view.getViewSource();
+  }
   return buffer.getDefiningOp<memref::AllocOp>();
 }
 

@@ -1,0 +1,66 @@
+//===- Normalize.cpp - Plainer forms of upstream ops ----------------------===//
+
+#include "CPU/Tensors/Normalize.h"
+
+#include "CPU/IndexBuilder.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+using namespace mlir::nsa;
+
+/// Upstream's pattern mishandles a scalar condition, and picking a whole tensor
+/// needs no loop.
+static void convertScalarSelect(arith::SelectOp op) {
+  if (!isa<TensorType>(op.getType()) ||
+      isa<TensorType>(op.getCondition().getType()))
+    return;
+  IndexBuilder b(op);
+  auto yield = [](Value value) {
+    return [value](OpBuilder &builder, Location loc) {
+      scf::YieldOp::create(builder, loc, value);
+    };
+  };
+  op->replaceAllUsesWith(scf::IfOp::create(b, op.getCondition(),
+                                           yield(op.getTrueValue()),
+                                           yield(op.getFalseValue())));
+  op.erase();
+}
+
+/// Splits an op such as linalg.softmax into structured ops, which have checks.
+static void decompose(linalg::AggregatedOpInterface op) {
+  if (!llvm::all_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
+    return;
+  OpBuilder builder(op);
+  FailureOr<SmallVector<Value>> results = op.decomposeOperation(builder);
+  if (failed(results))
+    return;
+  IndexBuilder b(op);
+  for (auto [old, result] : llvm::zip_equal(op->getResults(), *results))
+    old.replaceAllUsesWith(
+        b.createOrFold<tensor::CastOp>(old.getType(), result));
+  op.erase();
+}
+
+/// --expand-strided-metadata crashes on two dynamic sizes in one group.
+static void convertExpansion(tensor::ExpandShapeOp op) {
+  auto isDynamic = [&](int64_t dim) { return op.getType().isDynamicDim(dim); };
+  if (llvm::all_of(op.getReassociationIndices(), [&](ArrayRef<int64_t> group) {
+        return llvm::count_if(group, isDynamic) < 2;
+      }))
+    return;
+  IndexBuilder b(op);
+  Value shape = tensor::FromElementsOp::create(
+      b, getValueOrCreateConstantIndexOp(b, op.getLoc(),
+                                         op.getMixedOutputShape()));
+  op->replaceAllUsesWith(
+      tensor::ReshapeOp::create(b, op.getType(), op.getSrc(), shape));
+  op.erase();
+}
+
+void nsa::normalizeUpstreamOps(Operation *root) {
+  root->walk(convertScalarSelect);
+  root->walk(decompose);
+  root->walk(convertExpansion);
+}
