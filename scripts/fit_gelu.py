@@ -86,7 +86,7 @@ def fit_power_form(tail: Tail, terms: int, limit: float) -> str:
     ramp = 1 - a / limit
     powers = np.vander(a, terms)[:, :-1] * ramp[:, None]
     factor, _ = minimax(powers, base - ramp, (decay + slack) ** (1 / POWER) - base)
-    fit = np.polymul([*factor, 1], [-1 / limit, 1])
+    fit = np.convolve(np.append(factor, 1), [-1 / limit, 1])
     share = (np.abs(np.polyval(fit, a) ** POWER - decay) / slack).max()
     return f"{slope:.9g}, {limit}, {describe(fit[:-1], float(share))}"
 

@@ -73,12 +73,14 @@ static LogicalResult fuseIntoExtract(tensor::ExtractOp extract,
   return success();
 }
 
-/// Upstream's pattern for this comes with one that sharpens the op's type, which
-/// a fusion pattern would undo for ever.
-static LogicalResult foldDimOfEmpty(tensor::DimOp op, PatternRewriter &rewriter) {
+/// Upstream's pattern for this comes with one that sharpens the op's type,
+/// which a fusion pattern would undo for ever.
+static LogicalResult foldDimOfEmpty(tensor::DimOp op,
+                                    PatternRewriter &rewriter) {
   auto empty = op.getSource().getDefiningOp<tensor::EmptyOp>();
   std::optional<int64_t> dim = op.getConstantIndex();
-  if (!empty || !dim || *dim < 0 || *dim >= empty.getType().getRank() || !empty.getType().isDynamicDim(*dim))
+  if (!empty || !dim || *dim < 0 || *dim >= empty.getType().getRank() ||
+      !empty.getType().isDynamicDim(*dim))
     return rewriter.notifyMatchFailure(op, "it reads no operand of an empty");
   rewriter.replaceOp(op, empty.getDynamicSize(*dim));
   return success();

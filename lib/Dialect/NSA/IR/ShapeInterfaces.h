@@ -25,11 +25,13 @@ template <typename OpT>
 class BoundRule final : public ShapeRule {
 public:
   BoundRule(DictionaryAttr attributes, OpaqueProperties given) {
-    if (given)
-      properties = *given.as<typename OpT::Properties *>();
-    if (attributes)
-      for (NamedAttribute attr : attributes)
-        OpT::setInherentAttr(properties, attr.getName(), attr.getValue());
+    if constexpr (OpT::hasProperties()) {
+      if (given)
+        properties = *given.as<typename OpT::Properties *>();
+      if (attributes)
+        for (NamedAttribute attr : attributes)
+          OpT::setInherentAttr(properties, attr.getName(), attr.getValue());
+    }
   }
 
   StringRef getOpName() const override { return OpT::getOperationName(); }

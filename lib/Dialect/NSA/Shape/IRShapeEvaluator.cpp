@@ -85,7 +85,7 @@ Size IRShapeEvaluator::emitSelect(Condition condition, const Size &ifTrue,
 }
 
 Shape IRShapeEvaluator::emitScan(unsigned operand, const Size &count,
-                                 Shape state, ScanStep step) {
+                                 ArrayRef<Size> state, ScanStep step) {
   auto toValues = [&](ArrayRef<Size> sizes) {
     return llvm::map_to_vector(
         sizes, [&](const Size &size) { return materialize(size); });

@@ -36,7 +36,7 @@ protected:
   Condition emitEither(Condition lhs, Condition rhs) override;
   Size emitSelect(Condition condition, const Size &ifTrue,
                   const Size &ifFalse) override;
-  Shape emitScan(unsigned operand, const Size &count, Shape state,
+  Shape emitScan(unsigned operand, const Size &count, ArrayRef<Size> state,
                  ScanStep step) override;
   void emitCheck(Condition condition, const Twine &message,
                  ArrayRef<Size> sizes) override;

@@ -150,7 +150,7 @@ Shape ShapeEvaluator::scan(const RuleOperand &list, Shape state,
   DenseIntElementsAttr entries = getEntries(operands[list.index].constant);
   if (!entries) {
     hasOpenRequirement = true;
-    return emitScan(list.index, count, std::move(state), step);
+    return emitScan(list.index, count, state, step);
   }
   for (auto [position, bits] : llvm::enumerate(entries)) {
     Size entry = bits.getSExtValue();

@@ -148,8 +148,8 @@ protected:
                           const Size &ifFalse) {
     return {};
   }
-  virtual Shape emitScan(unsigned operand, const Size &count, Shape state,
-                         ScanStep step) {
+  virtual Shape emitScan(unsigned operand, const Size &count,
+                         ArrayRef<Size> state, ScanStep step) {
     return Shape(state.size());
   }
   virtual void emitCheck(Condition condition, const Twine &message,
