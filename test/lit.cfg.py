@@ -71,8 +71,8 @@ config.substitutions += [
     ("%fuzz_limit", lit_config.params.get("fuzz", "-runs=10000")),
 ]
 
+# A report must end in a signal: `not` would take any status for the expected error.
+abort = "abort_on_error=1:handle_abort=1"
 # MLIR's own code is not instrumented, so its inline allocators must not poison memory.
-config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0:allocator_may_return_null=1"
-# The default status, 1, would pass for an error that a test expects.
-config.environment["ASAN_OPTIONS"] += ":exitcode=99"
-config.environment["UBSAN_OPTIONS"] = "print_stacktrace=1:exitcode=99"
+config.environment["ASAN_OPTIONS"] = f"{abort}:allow_user_poisoning=0:allocator_may_return_null=1"
+config.environment["UBSAN_OPTIONS"] = f"{abort}:print_stacktrace=1"

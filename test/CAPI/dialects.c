@@ -36,7 +36,7 @@ static void testAttributes(MlirContext context) {
   assert(nsaLayoutAttrGetValue(batched) == NSALayoutBSND);
   assert(nsaApproximateAttrGetValue(rough) == NSAApproximateTanh);
 
-  MlirAttribute invalid = nsaLayoutAttrGet(context, (NSALayout)7);
+  MlirAttribute invalid = nsaLayoutAttrGet(context, 7);
   assert(mlirAttributeIsNull(invalid) && !nsaAttributeIsALayout(invalid));
 }
 

@@ -20,12 +20,11 @@ MLIR_CAPI_EXPORTED void nsaRegisterPasses(void);
 MLIR_CAPI_EXPORTED void nsaRegisterPipelines(void);
 
 // Each `Get` below loads the dialect, and gives a null attribute for a value
-// that is not in its enum. `GetValue` needs an attribute that passes `IsA`.
+// that is not one of its constants. `GetValue` needs an attribute that passes
+// `IsA`.
 
-typedef enum NSASeqLenType {
-  NSASeqLenTypeCumsum,
-  NSASeqLenTypeLengths
-} NSASeqLenType;
+typedef uint32_t NSASeqLenType;
+enum { NSASeqLenTypeCumsum, NSASeqLenTypeLengths };
 
 MLIR_CAPI_EXPORTED bool nsaAttributeIsASeqLenType(MlirAttribute attribute);
 MLIR_CAPI_EXPORTED MlirAttribute nsaSeqLenTypeAttrGet(MlirContext context,
@@ -33,17 +32,16 @@ MLIR_CAPI_EXPORTED MlirAttribute nsaSeqLenTypeAttrGet(MlirContext context,
 MLIR_CAPI_EXPORTED NSASeqLenType
 nsaSeqLenTypeAttrGetValue(MlirAttribute attribute);
 
-typedef enum NSALayout { NSALayoutTND, NSALayoutBSND } NSALayout;
+typedef uint32_t NSALayout;
+enum { NSALayoutTND, NSALayoutBSND };
 
 MLIR_CAPI_EXPORTED bool nsaAttributeIsALayout(MlirAttribute attribute);
 MLIR_CAPI_EXPORTED MlirAttribute nsaLayoutAttrGet(MlirContext context,
                                                   NSALayout value);
 MLIR_CAPI_EXPORTED NSALayout nsaLayoutAttrGetValue(MlirAttribute attribute);
 
-typedef enum NSAApproximate {
-  NSAApproximateNone,
-  NSAApproximateTanh
-} NSAApproximate;
+typedef uint32_t NSAApproximate;
+enum { NSAApproximateNone, NSAApproximateTanh };
 
 MLIR_CAPI_EXPORTED bool nsaAttributeIsAApproximate(MlirAttribute attribute);
 MLIR_CAPI_EXPORTED MlirAttribute nsaApproximateAttrGet(MlirContext context,
