@@ -114,7 +114,8 @@ static Size getWorkingSet(ShapeEvaluator &evaluator, Operation *op) {
   Size heads = countGroups(evaluator.min(getHeads(evaluator, op), cap), 48);
   Size headSize = evaluator.min(getHeadSize(evaluator, op), cap);
 
-  Size weights = evaluator.mul(countGroups(heads, 16), 16 * 38 * block);
+  // A weight takes 38 bytes: as stored, in f32, and spread over 32 bytes.
+  Size weights = evaluator.mul(countGroups(heads, 16), block * 16 * 38);
   Size perHead =
       evaluator.add(evaluator.mul(headSize, 4 * partialSums + 12), 32 * block);
   return evaluator.add(weights, evaluator.mul(heads, perHead));

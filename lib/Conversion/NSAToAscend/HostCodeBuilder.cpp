@@ -34,17 +34,6 @@ Size HostCodeBuilder::emit(Arithmetic kind, const Size &lhs, const Size &rhs) {
   return result;
 }
 
-void HostCodeBuilder::emitCheck(Condition condition, const Twine &message,
-                                ArrayRef<Size> sizes) {
-  hasFailingCheck |= condition.isFalse();
-  IRShapeEvaluator::emitCheck(condition, message, sizes);
-}
-
-void HostCodeBuilder::stopOnFault() {
-  if (getFault() && !hasFailingCheck)
-    emitCheck(false, getFault()->message, {});
-}
-
 //===----------------------------------------------------------------------===//
 // Device tensors
 //===----------------------------------------------------------------------===//

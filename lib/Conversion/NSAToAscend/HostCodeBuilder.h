@@ -21,8 +21,6 @@ public:
     return OpT::create(builder, op->getLoc(), std::forward<Args>(args)...);
   }
   Value getStream() const { return stream; }
-  /// Makes sure that a check reports the fault, if there is one.
-  void stopOnFault();
 
   /// \name Device tensors
   /// @{
@@ -68,8 +66,6 @@ public:
 private:
   using IRShapeEvaluator::emit;
   Size emit(Arithmetic kind, const Size &lhs, const Size &rhs) override;
-  void emitCheck(Condition condition, const Twine &message,
-                 ArrayRef<Size> sizes) override;
   Size readSize(unsigned operand, int64_t dim) override;
   Size readEntry(unsigned operand, Value position) override;
   /// The type of `shape`, and a value for each `?` in it.
@@ -78,7 +74,6 @@ private:
 
   ValueRange deviceOperands;
   Value stream;
-  bool hasFailingCheck = false;
   llvm::SmallDenseMap<unsigned, Value, 1> hostLists;
 };
 

@@ -333,7 +333,6 @@ static SmallVector<Output, 2> checkAndAllocate(HostCodeBuilder &host,
   host.run(op);
   if (!host.getFault())
     requireLimits(host, op);
-  host.stopOnFault();
   SmallVector<Output, 2> outputs;
   for (auto [index, type] : llvm::enumerate(op->getResultTypes())) {
     auto declared = cast<TensorType>(type);
