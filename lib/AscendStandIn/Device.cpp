@@ -57,7 +57,7 @@ int Device::call(const char *name, int failure,
   Device &device = get();
   std::lock_guard<std::mutex> lock(device.mutex);
   try {
-    if (device.callsUntilFailure <= 0 || --device.callsUntilFailure > 0) {
+    if (device.callsUntilFailure-- != 1) {
       body(device);
       return ACL_SUCCESS;
     }

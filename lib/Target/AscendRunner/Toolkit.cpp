@@ -30,7 +30,8 @@ static std::string getSetting(StringRef name) {
 /// An absolute path, which no compiler takes for an option.
 static std::string makeAbsolute(StringRef path) {
   SmallString<128> absolute(path);
-  (void)sys::fs::make_absolute(absolute);
+  if (sys::fs::make_absolute(absolute))
+    return ("./" + path).str();
   return absolute.str().str();
 }
 
@@ -124,7 +125,8 @@ Expected<void *> Toolkit::build(StringRef source,
     return createStringError("cannot create a temporary directory: " +
                              code.message());
   std::string directory = makeAbsolute(created);
-  scope_exit cleanUp([&] { (void)sys::fs::remove_directories(directory); });
+  scope_exit cleanUp(
+      [&] { std::ignore = sys::fs::remove_directories(directory); });
 
   std::string input = directory + "/host.cpp", output = directory + "/host.so";
   if (Error error = writeFile(input, [&](raw_ostream &os) { os << source; }))

@@ -32,7 +32,7 @@ template <typename T>
 static NSATensor upload(const std::vector<T> &elements,
                         const std::vector<int64_t> &sizes) {
   NSATensor tensor = {nullptr, static_cast<int64_t>(sizes.size()), {}};
-  std::copy(sizes.begin(), sizes.end(), tensor.sizes);
+  std::copy_n(sizes.begin(), sizes.size(), tensor.sizes);
   size_t bytes = elements.size() * sizeof(T);
   aclrtMalloc(&tensor.data, bytes, ACL_MEM_MALLOC_HUGE_FIRST);
   aclrtMemcpy(tensor.data, bytes, elements.data(), bytes,
