@@ -141,6 +141,11 @@ llvm::Error nsa::specializeFunction(ModuleOp module, StringRef function,
   return llvm::Error::success();
 }
 
+// UBSan would look for the callee's type in the bytes before it, which are
+// unmapped when the JIT puts the entry at the start of a page.
+#ifdef __clang__
+[[clang::no_sanitize("function")]]
+#endif
 llvm::Error nsa::callEntry(NSAEntry *entry, const NSATensor *arguments,
                            NSATensor *results) {
   NSAError error;
