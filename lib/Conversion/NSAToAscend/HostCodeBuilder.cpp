@@ -207,7 +207,7 @@ void HostCodeBuilder::repeat(const Size &count,
   body(Size(loop.getInductionVar()));
 }
 
-Shape HostCodeBuilder::forEachEntry(unsigned operand, Shape state,
+Shape HostCodeBuilder::forEachEntry(unsigned operand, const Shape &state,
                                     ScanStep step) {
-  return emitScan(operand, readSize(operand, 0), std::move(state), step);
+  return emitScan(operand, readSize(operand, 0), state, step);
 }

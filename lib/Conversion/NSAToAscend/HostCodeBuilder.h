@@ -60,7 +60,7 @@ public:
   void unless(Condition condition, Body body);
   void repeat(const Size &count, function_ref<void(const Size &)> body);
   /// Like `scan`, but with a loop even for a constant list.
-  Shape forEachEntry(unsigned operand, Shape state, ScanStep step);
+  Shape forEachEntry(unsigned operand, const Shape &state, ScanStep step);
   /// @}
 
 private:
