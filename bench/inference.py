@@ -1,0 +1,150 @@
+#!/usr/bin/python3
+"""Times --nsa-infer-shapes beside --tosa-infer-shapes, and shows how it scales.
+
+A time is the pass's own line of --mlir-timing, which includes verifying its output,
+and is the least of several runs. Memory is the peak of the whole process.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+KNOWN, ANY = "tensor<64x4x32xf32>", "tensor<*xf32>"
+BINARY = f"({ANY}, {ANY}) -> {ANY}"
+
+
+def function(head: str, first: str, body: list[str], result: str) -> Iterator[str]:
+    """A function whose body starts from `%v0`, its first argument made unranked."""
+    yield f"func.func {head}(%x: {first}, %n: index, %flag: i1) -> {ANY} {{"
+    yield f"%v0 = tensor.cast %x : {first} to {ANY}"
+    yield from body
+    yield f"return {result} : {ANY}\n}}"
+
+
+def call(name: str, operand: str) -> str:
+    return f"func.call @{name}({operand}, %n, %flag) : ({ANY}, index, i1) -> {ANY}"
+
+
+def chain(op: str, size: int) -> Iterator[str]:
+    body = [f"%v1 = {op} %x, %x : ({KNOWN}, {KNOWN}) -> {ANY}"]
+    body += [f"%v{i + 1} = {op} %v{i}, %v{i} : {BINARY}" for i in range(1, size)]
+    return function("@main", KNOWN, body, f"%v{size}")
+
+
+def nsa_chain(size: int) -> Iterator[str]:
+    return chain("nsa.gelu_grad_v2", size)
+
+
+def tosa_chain(size: int) -> Iterator[str]:
+    return chain("tosa.add", size)
+
+
+def changing_chain(size: int) -> Iterator[str]:
+    """Each op sees a shape that no earlier op has seen."""
+    body = ['%times = "host.counts"() : () -> tensor<?xi32>']
+    body += [
+        f"%v{i + 1} = nsa.feeds_repeat %v{i}, %times output_size({65 + i})"
+        f" : ({ANY}, tensor<?xi32>) -> {ANY}"
+        for i in range(size)
+    ]
+    return function("@main", KNOWN, body, f"%v{size}")
+
+
+def call_chain(size: int) -> Iterator[str]:
+    """Each function calls the next one twice: 2^size calls if all were followed."""
+    yield from function("@main", KNOWN, [f"%v1 = {call('f0', '%v0')}"], "%v1")
+    for i in range(size):
+        body = [f"%v1 = {call(f'f{i + 1}', '%v0')}", f"%v2 = {call(f'f{i + 1}', '%v1')}"]
+        if i == size - 1:
+            body = [f"%v2 = nsa.gelu_grad_v2 %v0, %v0 : {BINARY}"]
+        yield from function(f"private @f{i}", ANY, body, "%v2")
+
+
+def nested_loops(size: int) -> Iterator[str]:
+    """The innermost loop changes the shape that all of them carry."""
+    body = [
+        f"%r{i} = scf.for %i{i} = %n to %n step %n iter_args(%v{i + 1} = %v{i}) -> {ANY} {{"
+        for i in range(size)
+    ]
+    body.append('%times = "host.counts"() : () -> tensor<?xi32>')
+    body.append(
+        f"%r{size} = nsa.feeds_repeat %v{size}, %times output_size(99)"
+        f" : ({ANY}, tensor<?xi32>) -> {ANY}"
+    )
+    body += [f"scf.yield %r{i} : {ANY}\n}}" for i in range(size, 0, -1)]
+    return function("@main", KNOWN, body, "%r0")
+
+
+@dataclass(frozen=True)
+class Workload:
+    title: str
+    lines: Callable[[int], Iterator[str]]
+    sizes: tuple[int, ...]
+    unit: str
+    dialect: str = "nsa"
+
+
+WORKLOADS = [
+    Workload("chain of `tosa.add`", tosa_chain, (100_000,), "ops", "tosa"),
+    Workload("chain of `nsa.gelu_grad_v2`", nsa_chain, (10_000, 100_000, 1_000_000), "ops"),
+    Workload("chain with a new shape at each op", changing_chain, (10_000, 100_000), "ops"),
+    Workload("chain of calls", call_chain, (1_000, 10_000, 100_000), "functions"),
+    Workload("nested loops", nested_loops, (100, 1_000), "levels"),
+]
+
+
+def measure(tool: Path, workload: Workload, module: Path) -> tuple[float, float]:
+    """The seconds and the peak megabytes of one run."""
+    output = module.with_suffix(".out")
+    command = [str(tool), str(module), f"--{workload.dialect}-infer-shapes", f"-o={output}"]
+    command += ["--allow-unregistered-dialect", "--mlir-timing", "--mlir-disable-threading"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert process.stderr
+        report = process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    seconds = re.search(r"([\d.]+) \(.*%\) +\w*InferShapes", report)
+    if status != 0 or not seconds:
+        sys.exit(f"{' '.join(command)} failed:\n{report[:2000]}")
+    with output.open() as lines:
+        if any(f"({ANY}" in line for line in lines):
+            sys.exit(f"{workload.title}: an operand is still unranked")
+    return float(seconds[1]), usage.ru_maxrss / 1024
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--nsa-opt", type=Path, default=ROOT / "build/bin/nsa-opt", metavar="FILE")
+    parser.add_argument("--runs", type=int, default=3, help="runs of each size (default: 3)")
+    parser.add_argument("--quick", action="store_true", help="only the first size of each")
+    options = parser.parse_args()
+    if not options.nsa_opt.exists():
+        parser.error(f"{options.nsa_opt} is missing: run scripts/build")
+
+    print("| Module | Size | Pass | Time | Each | Peak memory |\n|---|--:|---|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as directory:
+        module = Path(directory) / "module.mlir"
+        for workload in WORKLOADS:
+            for size in workload.sizes[: 1 if options.quick else None]:
+                with module.open("w") as file:
+                    file.writelines(f"{line}\n" for line in workload.lines(size))
+                runs = [measure(options.nsa_opt, workload, module) for _ in range(options.runs)]
+                seconds, megabytes = min(runs)
+                print(
+                    f"| {workload.title} | {size:,} {workload.unit} | {workload.dialect} "
+                    f"| {seconds * 1e3:,.0f} ms | {seconds / size * 1e6:.1f} µs "
+                    f"| {megabytes:,.0f} MB |",
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    main()
