@@ -33,6 +33,13 @@ class NSA_Operator<string mnemonic> : Op<NSA_Dialect, mnemonic, [
                                         ::mlir::TypeRange rhs);
     static void applyShapeRule(ShapeEvaluator &evaluator,
                                const Properties &properties);
+
+    /// After `verify`, InferTypeOpInterface's verifier would only run the rule
+    /// a second time.
+    static ::mlir::OperationName::VerifyRegionInvariantsFn
+    getVerifyRegionInvariantsFn() {
+      return [](::mlir::Operation *) { return ::mlir::success(); };
+    }
   }];
 
   let extraClassDefinition = [{

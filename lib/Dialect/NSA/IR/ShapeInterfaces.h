@@ -57,7 +57,7 @@ LogicalResult inferTypes(const ShapeRule &rule,
                          std::optional<Location> location, ValueRange operands,
                          SmallVectorImpl<Type> &types);
 
-/// Unlike `inferTypes`, reads no constants: MLIR's verifier calls it, and
+/// Unlike `inferTypes`, reads no constants: callers use it to verify, and
 /// folding must not turn valid IR invalid.
 LogicalResult refineTypes(const ShapeRule &rule,
                           std::optional<Location> location, ValueRange operands,

@@ -44,6 +44,8 @@ void GeluGradV2Op::applyShapeRule(ShapeEvaluator &evaluator,
     int dyDim = dyRank - back, xDim = xRank - back;
     const Size &dySize = (*dyShape)[dyDim], &xSize = (*xShape)[xDim];
     Condition fits = evaluator.equal(dySize, xSize);
+    if (fits.isTrue())
+      continue;
     fits = evaluator.either(fits, evaluator.equal(dySize, 1));
     if (stretchesX)
       fits = evaluator.either(fits, evaluator.equal(xSize, 1));

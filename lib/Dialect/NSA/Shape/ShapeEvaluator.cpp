@@ -86,40 +86,49 @@ int64_t ShapeEvaluator::getAttribute(IntegerAttr attr, StringRef name,
 Shape ShapeEvaluator::getShape(const RuleOperand &operand, int64_t rank) {
   if (!operand.type)
     return Shape(rank, 0);
-  bool isRanked = operand.type.hasRank();
-  if (isRanked && operand.type.getRank() != rank) {
-    fail("expected '" + operand.name + "' to have rank " + Twine(rank) +
-             ", but found rank " + Twine(operand.type.getRank()),
-         Origin{operand.index, Origin::kRank});
-    return Shape(rank, 0);
+  auto ranked = dyn_cast<RankedTensorType>(operand.type);
+  if (!ranked) {
+    hasOpenRequirement = true;
+    return readShape(operand, SmallVector<int64_t>(rank, ShapedType::kDynamic));
   }
-  hasOpenRequirement |= !isRanked;
+  ArrayRef<int64_t> sizes = ranked.getShape();
+  if (static_cast<int64_t>(sizes.size()) == rank)
+    return readShape(operand, sizes);
+  fail("expected '" + operand.name + "' to have rank " + Twine(rank) +
+           ", but found rank " + Twine(sizes.size()),
+       Origin{operand.index, Origin::kRank});
+  return Shape(rank, 0);
+}
 
-  Shape shape;
-  for (int dim = 0; dim < rank; ++dim) {
-    shape.push_back(isRanked && !operand.type.isDynamicDim(dim)
-                        ? Size(operand.type.getDimSize(dim))
-                        : readSize(operand.index, dim));
-    shape.back().origin = Origin{operand.index, dim};
+Shape ShapeEvaluator::readShape(const RuleOperand &operand,
+                                ArrayRef<int64_t> sizes) {
+  Shape shape(sizes.size());
+  for (auto [dim, size] : llvm::enumerate(shape)) {
+    if (ShapedType::isDynamic(sizes[dim]))
+      size = readSize(operand.index, dim);
+    else
+      size.known = sizes[dim];
+    size.origin = Origin{operand.index, static_cast<int>(dim)};
   }
-  if (operand.type.hasStaticShape())
+  if (!llvm::is_contained(sizes, ShapedType::kDynamic))
     expectCountable(shape, "'" + operand.name + "'");
   return shape;
 }
 
 std::optional<Shape>
 ShapeEvaluator::getShapeIfRanked(const RuleOperand &operand, int64_t minRank) {
-  if (!operand.type || !operand.type.hasRank()) {
+  auto ranked = dyn_cast_if_present<RankedTensorType>(operand.type);
+  if (!ranked) {
     hasOpenRequirement = true;
     return std::nullopt;
   }
-  if (operand.type.getRank() < minRank) {
-    fail("expected '" + operand.name + "' to have rank " + Twine(minRank) +
-             " or more, but found rank " + Twine(operand.type.getRank()),
-         Origin{operand.index, Origin::kRank});
-    return std::nullopt;
-  }
-  return getShape(operand, operand.type.getRank());
+  ArrayRef<int64_t> sizes = ranked.getShape();
+  if (static_cast<int64_t>(sizes.size()) >= minRank)
+    return readShape(operand, sizes);
+  fail("expected '" + operand.name + "' to have rank " + Twine(minRank) +
+           " or more, but found rank " + Twine(sizes.size()),
+       Origin{operand.index, Origin::kRank});
+  return std::nullopt;
 }
 
 /// The entries of a constant list, in either of MLIR's storage forms.
@@ -328,8 +337,16 @@ void ShapeEvaluator::expectSameElementType(const RuleOperand &operand,
        ", but found " + debugString(operand.type.getElementType()));
 }
 
+/// The usual case, which the verifier meets for every static operand.
+static bool isKnownAndCountable(ArrayRef<Size> shape) {
+  int64_t count = 1;
+  return llvm::all_of(shape, [&](const Size &size) {
+    return size.known && !llvm::MulOverflow(count, *size.known, count);
+  });
+}
+
 void ShapeEvaluator::expectCountable(ArrayRef<Size> shape, const Twine &what) {
-  if (shape.size() < 2)
+  if (shape.size() < 2 || isKnownAndCountable(shape))
     return;
   Condition isEmpty = false;
   for (const Size &size : shape)
@@ -363,19 +380,20 @@ Size ShapeEvaluator::addCount(const RuleOperand &list, const Size &position,
 //===----------------------------------------------------------------------===//
 
 RuleResult &ShapeEvaluator::addResult(const RuleOperand &model,
-                                      std::optional<Shape> shape) {
+                                      std::optional<ArrayRef<Size>> shape) {
   RuleResult &result = results.emplace_back();
   result.elementType = model.type ? model.type.getElementType() : nullptr;
-  result.shape = std::move(shape);
-  if (result.shape &&
-      llvm::all_of(*result.shape, [](const Size &size) { return size.known; }))
-    expectCountable(*result.shape, "the result");
+  if (!shape)
+    return result;
+  result.shape.emplace(*shape);
+  if (llvm::all_of(*shape, [](const Size &size) { return size.known; }))
+    expectCountable(*shape, "the result");
   return result;
 }
 
 void ShapeEvaluator::addResultLike(const RuleOperand &model,
-                                   std::optional<Shape> shape) {
-  RuleResult &result = addResult(model, std::move(shape));
+                                   std::optional<ArrayRef<Size>> shape) {
+  RuleResult &result = addResult(model, shape);
   auto type = dyn_cast_if_present<RankedTensorType>(model.type);
   if (type && result.shape && result.shape->size() == type.getShape().size())
     result.encoding = type.getEncoding();
@@ -420,7 +438,7 @@ void ShapeEvaluator::expectResult(unsigned index, TensorType declared) {
   }
   result.encoding = cast<RankedTensorType>(declared).getEncoding();
   for (auto [dim, size] : llvm::enumerate(declared.getShape())) {
-    if (ShapedType::isDynamic(size))
+    if (ShapedType::isDynamic(size) || shape[dim].known == size)
       continue;
     require(equal(shape[dim], size),
             "inferred size {} for dimension " + Twine(dim) + " of result #" +

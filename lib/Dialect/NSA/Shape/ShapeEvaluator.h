@@ -126,9 +126,11 @@ public:
   /// @}
 
   /// Adds a result with the element type of `model`.
-  RuleResult &addResult(const RuleOperand &model, std::optional<Shape> shape);
+  RuleResult &addResult(const RuleOperand &model,
+                        std::optional<ArrayRef<Size>> shape);
   /// Adds a result that also keeps the encoding of `model`.
-  void addResultLike(const RuleOperand &model, std::optional<Shape> shape);
+  void addResultLike(const RuleOperand &model,
+                     std::optional<ArrayRef<Size>> shape);
 
 protected:
   enum class Arithmetic : uint8_t { Add, Sub, Mul, Div };
@@ -163,6 +165,7 @@ protected:
   Value getOperandValue(unsigned index) const { return values[index]; }
 
 private:
+  Shape readShape(const RuleOperand &operand, ArrayRef<int64_t> sizes);
   Size compute(Arithmetic kind, const Size &lhs, const Size &rhs);
   bool areSame(const Size &lhs, const Size &rhs) const;
   void expectResult(unsigned index, TensorType declared);

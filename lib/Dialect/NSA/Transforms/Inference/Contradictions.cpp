@@ -171,7 +171,7 @@ private:
 
   /// The value that the fact came from, or null at its source.
   Value stepBack() {
-    SlotId slot = *instance->getGraph().getSlot(value);
+    SlotId slot = instance->getGraph().getSlot(value);
     if (slot < instance->getGraph().getNumArguments())
       return stepToCaller(slot);
     if (OpOperand *source = instance->getFirstSource(slot))
@@ -207,7 +207,8 @@ private:
   }
 
   Value stepThrough(Operation *op) {
-    Facts operands = instance->getOperandFacts(op);
+    Facts operands = llvm::map_to_vector<4>(
+        op->getOperands(), [&](Value v) { return instance->getFact(v); });
     unsigned result = cast<OpResult>(value).getResultNumber();
     switch (classify(op)) {
     case OpKind::Call:
@@ -235,7 +236,7 @@ private:
     const Instance *callee = instance->getCallee(call);
     OpOperand *returned =
         callee
-            ? callee->getFirstSource(callee->getGraph().getResultSlot(result))
+            ? callee->getFirstSource(callee->getGraph().getReturnSlot(result))
             : nullptr;
     if (!returned)
       return nullptr;
@@ -310,7 +311,7 @@ LogicalResult inference::reportContradictions(const Solver &solver) {
         reachability.emplace(instances);
       Operation *op = node.op;
       Operation *guard = reachability->findGuard(*instance, op);
-      ShapeFault fault = *transfer(op, node.kind, instance->getOperandFacts(op),
+      ShapeFault fault = *transfer(op, node.kind, instance->getOperandFacts(id),
                                    instance->getFunction().chip)
                               .fault;
       if (!reported.emplace(op, fault.message, !guard).second)

@@ -12,7 +12,7 @@ using namespace mlir;
 using namespace mlir::nsa;
 using namespace mlir::nsa::inference;
 
-bool inference::hasOwnGraph(Operation *op) {
+static bool hasOwnGraph(Operation *op) {
   return op->getNumRegions() != 0 && isa<ModuleOp, FunctionOpInterface>(op) &&
          op->hasTrait<OpTrait::IsIsolatedFromAbove>();
 }
@@ -91,18 +91,31 @@ public:
     root->walk<WalkOrder::PreOrder>([&](Operation *op) {
       if (op == root)
         return WalkResult::advance();
-      if (hasOwnGraph(op))
+      addSymbolUses(op);
+      if (hasOwnGraph(op)) {
+        graph.nested.push_back(op);
         return WalkResult::skip();
+      }
       addNode(op);
       return WalkResult::advance();
     });
-    addUsers();
+    for (auto [node, port, value] : earlyUses)
+      connect(node, port, graph.getSlot(value));
   }
 
 private:
   SlotId addSlot(Type declared, bool isOpaque) {
     graph.slots.push_back({declared, isOpaque});
     return graph.slots.size() - 1;
+  }
+
+  bool hasSlot(Value value) const {
+    return graph.valueSlots.contains(value.getImpl());
+  }
+
+  /// Puts `value` into `slot`, unless it has one, and returns its slot.
+  SlotId place(Value value, SlotId slot) {
+    return graph.valueSlots.try_emplace(value.getImpl(), slot).first->second;
   }
 
   /// Adds one slot for `values`, which receive `sources`.
@@ -118,7 +131,7 @@ private:
       return slot;
     graph.slots[slot].isJoin = true;
     for (Value value : values)
-      graph.valueSlots[value] = slot;
+      place(value, slot);
     for (OpOperand *source : sources) {
       graph.targets[source] = slot;
       forwarders.insert(source->getOwner());
@@ -134,7 +147,7 @@ private:
       bool isTensor = isa<TensorType>(argument.getType());
       SlotId slot = addSlot(argument.getType(), !isTensor);
       graph.slots[slot].isJoin = isTensor;
-      graph.valueSlots[argument] = slot;
+      place(argument, slot);
     }
 
     SmallVector<Operation *> returns = getExits(function.getFunctionBody());
@@ -169,7 +182,7 @@ private:
       llvm::append_range(inputs, region.getArguments());
     for (Value input : inputs) {
       if (!isa<TensorType>(input.getType()) || !tied.contains(input) ||
-          graph.valueSlots.contains(input))
+          hasSlot(input))
         continue;
       forwarders.insert(op);
       addJoin(input.getType(), llvm::to_vector(tied.members(input)),
@@ -180,13 +193,10 @@ private:
   void addBlocks(Operation *op) {
     for (Region &region : op->getRegions())
       for (Block &block : region)
-        for (BlockArgument argument : block.getArguments()) {
-          Type type = argument.getType();
-          if (!isa<TensorType>(type) || graph.valueSlots.contains(argument))
-            continue;
-          graph.valueSlots[argument] =
-              addJoin(type, argument, getBranchOperands(argument));
-        }
+        for (BlockArgument argument : block.getArguments())
+          if (!hasSlot(argument))
+            place(argument, addJoin(argument.getType(), argument,
+                                    getBranchOperands(argument)));
   }
 
   void addSelect(SelectLikeOpInterface op) {
@@ -211,44 +221,76 @@ private:
     }
 
     OpKind kind = forwarders.contains(op) ? OpKind::Forwarding : classify(op);
-    if (kind == OpKind::Call)
-      graph.calls.push_back(graph.nodes.size());
+    NodeId node = graph.nodes.size();
     graph.nodes.push_back({op, kind});
-
-    bool isOpaque = kind == OpKind::Opaque || kind == OpKind::Forwarding;
-    bool givesSize = kind == OpKind::Tensor || kind == OpKind::IndexArithmetic;
-    for (Value result : op->getResults()) {
-      Type type = result.getType();
-      if ((isa<TensorType>(type) || (givesSize && type.isIndex())) &&
-          graph.valueSlots.try_emplace(result, graph.slots.size()).second)
-        addSlot(type, isOpaque);
-    }
+    if (kind == OpKind::Call)
+      graph.calls.push_back(node);
+    addOperands(node, op);
+    addResults(op, kind);
   }
 
-  void addUsers() {
-    for (auto [id, node] : llvm::enumerate(graph.nodes))
-      for (Value operand : node.op->getOperands())
-        if (std::optional<SlotId> slot = graph.getSlot(operand))
-          graph.slots[*slot].users.push_back(id);
+  void connect(NodeId user, size_t port, SlotId slot) {
+    graph.ports[port] = slot;
+    if (!graph.slots[slot].isOpaque)
+      graph.slots[slot].users.push_back(user);
+  }
+
+  void addOperands(NodeId node, Operation *op) {
+    for (Value operand : op->getOperands()) {
+      size_t port = graph.ports.size();
+      graph.ports.emplace_back();
+      auto found = graph.valueSlots.find(operand.getImpl());
+      if (found == graph.valueSlots.end())
+        earlyUses.emplace_back(node, port, operand);
+      else
+        connect(node, port, found->second);
+    }
+    graph.portBounds.push_back(graph.ports.size());
+  }
+
+  void addResults(Operation *op, OpKind kind) {
+    bool givesTensors = kind != OpKind::Opaque && kind != OpKind::Forwarding;
+    bool givesSizes = kind == OpKind::Constant || kind == OpKind::Tensor ||
+                      kind == OpKind::IndexArithmetic;
+    for (Value result : op->getResults()) {
+      Type type = result.getType();
+      bool isFollowed =
+          isa<TensorType>(type) ? givesTensors : givesSizes && type.isIndex();
+      graph.ports.push_back(place(result, graph.slots.size()));
+      if (graph.ports.back() == graph.slots.size())
+        addSlot(type, !isFollowed);
+    }
+    graph.portBounds.push_back(graph.ports.size());
+  }
+
+  void addSymbolUses(Operation *user, Attribute attr) {
+    if (auto name = dyn_cast<SymbolRefAttr>(attr))
+      return graph.symbolUses.push_back({user, name});
+    attr.walkImmediateSubElements(
+        [&](Attribute part) { addSymbolUses(user, part); }, [](Type) {});
+  }
+
+  /// Avoids `getAttrDictionary`, which interns a dictionary for each op.
+  void addSymbolUses(Operation *op) {
+    NamedAttrList inherent;
+    if (op->getPropertiesStorage() &&
+        !isa_and_present<NSADialect>(op->getDialect()))
+      op->getName().populateInherentAttrs(op, inherent);
+    for (NamedAttribute attr : inherent)
+      addSymbolUses(op, attr.getValue());
+    for (NamedAttribute attr : op->getRawDictionaryAttrs())
+      addSymbolUses(op, attr.getValue());
   }
 
   FlowGraph &graph;
   DenseSet<Operation *> forwarders;
+  /// Operands that stand before their definitions, with their nodes and ports.
+  SmallVector<std::tuple<NodeId, size_t, Value>> earlyUses;
 };
 
 FlowGraph::FlowGraph(Operation *root) { Builder(*this).build(root); }
 
-template <typename KeyT>
-static std::optional<SlotId> findSlot(const DenseMap<KeyT, SlotId> &slots,
-                                      KeyT key) {
-  auto found = slots.find(key);
-  return found == slots.end() ? std::nullopt : std::optional(found->second);
-}
-
-std::optional<SlotId> FlowGraph::getSlot(Value value) const {
-  return findSlot(valueSlots, value);
-}
-
 std::optional<SlotId> FlowGraph::getTarget(OpOperand &operand) const {
-  return findSlot(targets, &operand);
+  auto found = targets.find(&operand);
+  return found == targets.end() ? std::nullopt : std::optional(found->second);
 }

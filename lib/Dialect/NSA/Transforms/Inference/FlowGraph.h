@@ -10,17 +10,19 @@ namespace mlir::nsa::inference {
 using NodeId = unsigned;
 using SlotId = unsigned;
 
-/// Whether `op` has a graph of its own: it is a function or a module.
-bool hasOwnGraph(Operation *op);
-
 /// The ops of a function, or those of a module outside its functions, with a
-/// slot for each fact to be found. Ids depend on structure alone, so a copy of
+/// slot for the fact of each value. Ids depend on structure alone, so a copy of
 /// a function has the ids of the original.
 class FlowGraph {
 public:
   struct Node {
     Operation *op;
     OpKind kind;
+  };
+
+  struct SymbolUse {
+    Operation *user;
+    SymbolRefAttr name;
   };
 
   /// The place of one fact. Values that must have one type, such as a loop's
@@ -39,28 +41,49 @@ public:
   /// In program order, an op before the ops that it holds.
   ArrayRef<Node> getNodes() const { return nodes; }
   ArrayRef<NodeId> getCalls() const { return calls; }
+  /// The functions and modules directly inside the root.
+  ArrayRef<Operation *> getNested() const { return nested; }
+  /// Those of the nodes, and of the nested ops themselves.
+  ArrayRef<SymbolUse> getSymbolUses() const { return symbolUses; }
 
   /// The function's arguments come first, then its results.
   ArrayRef<Slot> getSlots() const { return slots; }
   unsigned getNumArguments() const { return numArguments; }
   unsigned getNumResults() const { return numResults; }
-  SlotId getResultSlot(unsigned index) const { return numArguments + index; }
-  bool isResultSlot(SlotId slot) const {
+  SlotId getReturnSlot(unsigned index) const { return numArguments + index; }
+  bool isReturnSlot(SlotId slot) const {
     return slot >= numArguments && slot < numArguments + numResults;
   }
 
-  /// Every tensor has a slot, and so has an index that may be a size.
-  std::optional<SlotId> getSlot(Value value) const;
+  SlotId getSlot(Value value) const { return valueSlots.at(value.getImpl()); }
+  ArrayRef<SlotId> getOperandSlots(NodeId node) const {
+    return getPorts(2 * node);
+  }
+  ArrayRef<SlotId> getResultSlots(NodeId node) const {
+    return getPorts(2 * node + 1);
+  }
   /// The slot that `operand` is forwarded to.
   std::optional<SlotId> getTarget(OpOperand &operand) const;
 
 private:
   class Builder;
 
+  ArrayRef<SlotId> getPorts(size_t group) const {
+    return {ports.begin() + portBounds[group],
+            ports.begin() + portBounds[group + 1]};
+  }
+
   SmallVector<Node, 0> nodes;
   SmallVector<NodeId> calls;
+  SmallVector<Operation *, 0> nested;
+  SmallVector<SymbolUse, 0> symbolUses;
   SmallVector<Slot, 0> slots;
-  DenseMap<Value, SlotId> valueSlots;
+  /// The slots of each node's operands and then of its results, end to end.
+  /// Reading them in order is much faster than looking each value up.
+  SmallVector<SlotId, 0> ports;
+  SmallVector<unsigned, 0> portBounds = {0};
+  /// Keyed by address: its hash keeps neighbours together, unlike a `Value`'s.
+  DenseMap<mlir::detail::ValueImpl *, SlotId> valueSlots;
   DenseMap<OpOperand *, SlotId> targets;
   unsigned numArguments = 0;
   unsigned numResults = 0;

@@ -15,9 +15,9 @@ static bool mayReachOperator(const FlowGraph &graph, SlotId argument) {
   SmallVector<SlotId> pending = {argument};
   while (!pending.empty()) {
     for (NodeId user : graph.getSlots()[pending.pop_back_val()].users) {
-      auto [op, kind] = graph.getNodes()[user];
+      OpKind kind = graph.getNodes()[user].kind;
       if (kind == OpKind::Cast)
-        pending.push_back(*graph.getSlot(op->getResult(0)));
+        pending.push_back(graph.getResultSlots(user).front());
       else if (kind == OpKind::Operator || kind == OpKind::Call ||
                kind == OpKind::Forwarding)
         return true;
@@ -29,7 +29,8 @@ static bool mayReachOperator(const FlowGraph &graph, SlotId argument) {
 Function::Function(Operation *op)
     : op(op), graph(op), chip(getTargetChip(op)),
       isEntry(isa<ModuleOp>(op) || !cast<SymbolOpInterface>(op).isPrivate()),
-      isRoot(isEntry) {
+      // A function that holds another cannot be copied alone.
+      isRoot(isEntry || !graph.getNested().empty()) {
   for (SlotId argument = 0; argument < graph.getNumArguments(); ++argument)
     readsEntries.push_back(!isRoot && mayReachOperator(graph, argument));
 }
@@ -43,52 +44,22 @@ Program::Program(ModuleOp module, bool keepSignatures) {
   // The pass may not touch callers outside the module that it runs on.
   keepSignatures |= module->getParentOp() && module.getName();
 
-  SmallVector<Operation *> declarations;
-  module->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (!hasOwnGraph(op))
-      return;
+  SmallVector<Operation *> pending = {module};
+  while (!pending.empty()) {
+    Operation *op = pending.pop_back_val();
     if (op->getRegion(0).empty())
-      return declarations.push_back(op);
+      continue;
     Function &function = functions.emplace_back(op);
     function.keepsResultTypes = function.isEntry && keepSignatures;
     functionsByOp[op] = &function;
-    // A function that holds another is not copied.
-    if (Function *outer =
-            functionsByOp.lookup(op->getParentOfType<FunctionOpInterface>()))
-      outer->isRoot = true;
-  });
+    llvm::append_range(pending, llvm::reverse(function.graph.getNested()));
+  }
 
   SymbolTableCollection symbols;
-  for (Operation *op : declarations)
-    addSymbolUses(op, symbols);
-  for (Function &function : functions) {
-    addSymbolUses(function.op, symbols);
-    for (const FlowGraph::Node &node : function.graph.getNodes())
-      addSymbolUses(node.op, symbols);
-  }
+  for (Function &function : functions)
+    for (auto [user, name] : function.graph.getSymbolUses())
+      addSymbolUse(user, name, symbols);
   addUnreachedRoots();
-}
-
-static void collectSymbols(Attribute attr,
-                           SmallVectorImpl<SymbolRefAttr> &names) {
-  if (auto name = dyn_cast<SymbolRefAttr>(attr))
-    return names.push_back(name);
-  attr.walkImmediateSubElements(
-      [&](Attribute part) { collectSymbols(part, names); }, [](Type) {});
-}
-
-/// The symbols that the attributes of `op` name. Unlike `getAttrDictionary`, it
-/// leaves no new attribute in the context for each op.
-static SmallVector<SymbolRefAttr> getNamedSymbols(Operation *op) {
-  SmallVector<SymbolRefAttr> names;
-  NamedAttrList inherent;
-  if (op->getPropertiesStorage() && !isa<ShapeRuleOpInterface>(op))
-    op->getName().populateInherentAttrs(op, inherent);
-  for (NamedAttribute attr : inherent)
-    collectSymbols(attr.getValue(), names);
-  for (NamedAttribute attr : op->getRawDictionaryAttrs())
-    collectSymbols(attr.getValue(), names);
-  return names;
 }
 
 /// Whether `op` calls `name` and has exactly the types of `function`.
@@ -101,19 +72,18 @@ static bool isPlainCall(Operation *op, SymbolRefAttr name,
          op->getResultTypes() == function.getResultTypes();
 }
 
-void Program::addSymbolUses(Operation *user, SymbolTableCollection &symbols) {
-  for (SymbolRefAttr name : getNamedSymbols(user)) {
-    Operation *table = user->getParentWithTrait<OpTrait::SymbolTable>();
-    Function *function = functionsByOp.lookup(
-        symbols.lookupSymbolIn(table ? table : user, name));
-    if (!function || isa<ModuleOp>(function->op))
-      continue;
-    if (isPlainCall(user, name, cast<FunctionOpInterface>(function->op)) &&
-        callees.try_emplace(user, function).second)
-      continue;
-    // Any other use may depend on the function's type.
-    function->isRoot = function->keepsResultTypes = true;
-  }
+void Program::addSymbolUse(Operation *user, SymbolRefAttr name,
+                           SymbolTableCollection &symbols) {
+  Operation *table = user->getParentWithTrait<OpTrait::SymbolTable>();
+  Function *function =
+      functionsByOp.lookup(symbols.lookupSymbolIn(table, name));
+  if (!function || isa<ModuleOp>(function->op))
+    return;
+  if (isPlainCall(user, name, cast<FunctionOpInterface>(function->op)) &&
+      callees.try_emplace(user, function).second)
+    return;
+  // Any other use may depend on the function's type.
+  function->isRoot = function->keepsResultTypes = true;
 }
 
 void Program::addUnreachedRoots() {

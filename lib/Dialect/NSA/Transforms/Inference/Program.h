@@ -43,7 +43,8 @@ public:
   }
 
 private:
-  void addSymbolUses(Operation *user, SymbolTableCollection &symbols);
+  void addSymbolUse(Operation *user, SymbolRefAttr name,
+                    SymbolTableCollection &symbols);
   void addUnreachedRoots();
 
   std::deque<Function> functions;

@@ -27,7 +27,7 @@ static Type getJoinType(const Instance &instance, SlotId slot) {
   const FlowGraph &graph = instance.getGraph();
   const Fact &fact = instance.getFact(slot);
   bool isKept =
-      graph.isResultSlot(slot) && instance.getFunction().keepsResultTypes;
+      graph.isReturnSlot(slot) && instance.getFunction().keepsResultTypes;
   return fact && !isKept ? fact.type : graph.getSlots()[slot].declared;
 }
 
@@ -44,7 +44,7 @@ static SmallVector<Type> getArgumentTypes(const Instance &instance) {
 
 static SmallVector<Type> getResultTypes(const Instance &instance) {
   const FlowGraph &graph = instance.getGraph();
-  return getJoinTypes(instance, graph.getResultSlot(0), graph.getNumResults());
+  return getJoinTypes(instance, graph.getReturnSlot(0), graph.getNumResults());
 }
 
 static void setTypes(ValueRange values, TypeRange types) {
@@ -60,20 +60,26 @@ public:
   FunctionRewriter(const Instance &instance, const FlowGraph &graph,
                    const Homes &homes)
       : instance(instance), graph(graph), homes(homes),
-        builder(instance.getFunction().op->getContext()) {}
+        builder(instance.getFunction().op->getContext()),
+        isSettled(graph.getSlots().size()) {}
 
   void run() {
     retypeSignature();
-    for (auto [id, node] : llvm::enumerate(graph.getNodes()))
-      retype(id, node);
+    for (NodeId node = 0; node < graph.getNodes().size(); ++node) {
+      retype(node);
+      if (graph.getNodes()[node].kind != OpKind::Cast)
+        for (SlotId slot : graph.getResultSlots(node))
+          isSettled.set(slot);
+    }
     for (const Request &request : requests)
       request.operand->set(satisfy(request));
-    for (tensor::CastOp cast : llvm::reverse(idleCasts))
+    for (tensor::CastOp cast : idleCasts)
       if (cast.use_empty())
         cast.erase();
   }
 
 private:
+  /// What an operand is to become, once all values have their types.
   struct Request {
     OpOperand *operand;
     /// Null if any type will do.
@@ -82,44 +88,31 @@ private:
     TypedAttr constant = nullptr;
   };
 
-  Fact getFact(Value value) const {
-    std::optional<SlotId> slot = graph.getSlot(value);
-    return slot ? instance.getFact(*slot) : Fact{value.getType()};
-  }
+  Operation *getOp(NodeId node) const { return graph.getNodes()[node].op; }
 
-  Facts getFacts(ValueRange values) const {
-    return llvm::map_to_vector<4>(values, [&](Value v) { return getFact(v); });
-  }
-
-  Type getDeclaredType(Value value) const {
-    std::optional<SlotId> slot = graph.getSlot(value);
-    return slot ? graph.getSlots()[*slot].declared : value.getType();
-  }
-
-  SmallVector<Type> getDeclaredTypes(ValueRange values) const {
-    return llvm::map_to_vector(values,
-                               [&](Value v) { return getDeclaredType(v); });
+  SmallVector<Type> getDeclaredOperandTypes(NodeId node) const {
+    return llvm::map_to_vector(graph.getOperandSlots(node), [&](SlotId slot) {
+      return graph.getSlots()[slot].declared;
+    });
   }
 
   //===--------------------------------------------------------------------===//
   // Choosing types
   //===--------------------------------------------------------------------===//
 
-  void request(Operation *op, TypeRange types) {
-    for (auto [operand, type] : llvm::zip_equal(op->getOpOperands(), types))
-      if (isa<TensorType>(type))
+  /// Asks for an operand of each of `types` that is not null.
+  void request(NodeId node, ArrayRef<Type> types) {
+    for (auto [operand, slot, type] : llvm::zip_equal(
+             getOp(node)->getOpOperands(), graph.getOperandSlots(node), types))
+      if (isa_and_present<TensorType>(type) &&
+          !(isSettled[slot] && operand.get().getType() == type))
         requests.push_back({&operand, type});
-  }
-
-  void keepOperandTypes(Operation *op) {
-    request(op, getDeclaredTypes(op->getOperands()));
   }
 
   void retypeJoins(ValueRange values) {
     for (Value value : values)
-      if (std::optional<SlotId> slot = graph.getSlot(value))
-        if (graph.getSlots()[*slot].isJoin)
-          value.setType(getJoinType(instance, *slot));
+      if (SlotId slot = graph.getSlot(value); graph.getSlots()[slot].isJoin)
+        value.setType(getJoinType(instance, slot));
   }
 
   void retypeBlocks(Operation *op) {
@@ -131,6 +124,7 @@ private:
   void retypeSignature() {
     Operation *home = homes.lookup(&instance);
     retypeBlocks(home);
+    isSettled.set(0, graph.getNumArguments());
     auto function = dyn_cast<FunctionOpInterface>(home);
     if (!function)
       return;
@@ -141,89 +135,100 @@ private:
       function.setType(function.cloneTypeWith(arguments, results));
   }
 
-  void retype(NodeId id, FlowGraph::Node node) {
-    auto [op, kind] = node;
+  void retype(NodeId node) {
+    auto [op, kind] = graph.getNodes()[node];
     retypeBlocks(op);
     if (kind == OpKind::Forwarding)
-      return retypeForwarding(op);
+      return retypeForwarding(node);
     if (kind == OpKind::Call)
-      if (const Instance *callee = instance.getCallee(id))
-        return retypeCall(cast<CallOpInterface>(op), *callee);
+      if (const Instance *callee = instance.getCallee(node))
+        return retypeCall(node, *callee);
 
-    Facts operands = getFacts(op->getOperands());
-    Facts results = getFacts(op->getResults());
-    bool isDead = instance.getState(id) == Instance::NodeState::Dead;
+    Facts operands = instance.getOperandFacts(node);
+    Facts results = instance.getFacts(graph.getResultSlots(node));
+    bool isDead = instance.getState(node) == Instance::NodeState::Dead;
+    // A dead op that took the types which it fails on would not verify.
     if (kind == OpKind::Opaque || kind == OpKind::Call ||
         llvm::is_contained(operands, Fact()) ||
         llvm::is_contained(results, Fact()) ||
         (isDead && (kind == OpKind::Operator || kind == OpKind::Cast)))
-      return keepOperandTypes(op);
+      return request(node, getDeclaredOperandTypes(node));
     if (kind == OpKind::Operator)
-      return retypeOperator(op, operands, results);
+      return retypeOperator(node, operands, results);
     if (kind == OpKind::Cast)
       return retypeCast(cast<tensor::CastOp>(op), operands[0], results[0]);
 
-    SmallVector<Type> wanted = getDeclaredTypes(op->getOperands());
+    SmallVector<Type> wanted = getDeclaredOperandTypes(node);
     for (auto [type, fact] : llvm::zip_equal(wanted, operands))
       if (kind == OpKind::SameShape)
         type = addShape(type, results.front().type);
       else
         type = isDead ? addRank(type, fact.type) : fact.type;
-    retypeIfValid(op, wanted, getTypes(results));
+    retypeIfValid(node, wanted, getTypes(results));
   }
 
-  void retypeForwarding(Operation *op) {
+  void retypeForwarding(NodeId node) {
+    Operation *op = getOp(node);
     retypeJoins(op->getResults());
-    SmallVector<Type> wanted = getDeclaredTypes(op->getOperands());
+    SmallVector<Type> wanted = getDeclaredOperandTypes(node);
     for (auto [operand, type] : llvm::zip_equal(op->getOpOperands(), wanted))
       if (std::optional<SlotId> target = graph.getTarget(operand))
         type = getJoinType(instance, *target);
-    request(op, wanted);
+    request(node, wanted);
   }
 
-  void retypeCall(CallOpInterface call, const Instance &callee) {
+  void retypeCall(NodeId node, const Instance &callee) {
+    auto call = cast<CallOpInterface>(getOp(node));
     call.setCalleeFromCallable(SymbolRefAttr::get(homes.lookup(&callee)));
     setTypes(call->getResults(), getResultTypes(callee));
-    SmallVector<Type> wanted = getDeclaredTypes(call->getOperands());
+    SmallVector<Type> wanted = getDeclaredOperandTypes(node);
     if (OperandRange passed = call.getArgOperands(); !passed.empty())
       llvm::copy(getArgumentTypes(callee),
                  &wanted[passed.getBeginOperandIndex()]);
-    request(call, wanted);
+    request(node, wanted);
   }
 
-  void retypeOperator(Operation *op, ArrayRef<Fact> operands,
+  void retypeOperator(NodeId node, ArrayRef<Fact> operands,
                       ArrayRef<Fact> results) {
+    Operation *op = getOp(node);
     for (auto [result, fact] : llvm::zip_equal(op->getResults(), results))
       result.setType(fact.type);
     // With the constant in sight, the lowering need not check what is proven.
-    for (auto [operand, fact] : llvm::zip_equal(op->getOpOperands(), operands))
-      requests.push_back(
-          {&operand, fact.type, dyn_cast_if_present<TypedAttr>(fact.constant)});
+    SmallVector<Type> wanted = getTypes(operands);
+    for (auto [operand, fact, type] :
+         llvm::zip_equal(op->getOpOperands(), operands, wanted)) {
+      auto constant = dyn_cast_if_present<TypedAttr>(fact.constant);
+      if (constant && constant.getType() == type)
+        requests.push_back({&operand, std::exchange(type, Type()), constant});
+    }
+    request(node, wanted);
   }
 
-  void retypeCast(tensor::CastOp cast, const Fact &source, const Fact &result) {
-    requests.push_back({&cast.getSourceMutable(), nullptr});
+  void retypeCast(tensor::CastOp op, const Fact &source, const Fact &result) {
+    requests.push_back({&op.getSourceMutable(), nullptr});
     if (source.type != result.type)
-      return cast.getResult().setType(cast_or_null<TensorType>(result.type));
-    idleCasts.push_back(cast);
-    idleSources[cast] = skipIdleCasts(cast.getSource());
+      return op.getResult().setType(cast<TensorType>(result.type));
+    idleCasts.push_back(op);
+    Value origin = skipIdleCasts(op.getSource());
+    idleSources[op] = origin;
   }
 
   /// Lets the verifier of an op of another dialect decide what it can take.
-  void retypeIfValid(Operation *op, ArrayRef<Type> operands,
+  void retypeIfValid(NodeId node, ArrayRef<Type> operands,
                      ArrayRef<Type> results) {
-    SmallVector<Type> oldOperands = getDeclaredTypes(op->getOperands());
+    Operation *op = getOp(node);
+    SmallVector<Type> oldOperands = getDeclaredOperandTypes(node);
     SmallVector<Type> oldResults(op->getResultTypes());
     if (llvm::is_contained(operands, Type()))
-      return request(op, oldOperands);
+      return request(node, oldOperands);
     if (results != ArrayRef(oldResults) &&
         TypeTrial(op, operands, results).verifies()) {
       setTypes(op->getResults(), results);
-      return request(op, operands);
+      return request(node, operands);
     }
     bool takesSharper = operands != ArrayRef(oldOperands) &&
                         TypeTrial(op, operands, oldResults).verifies();
-    request(op, takesSharper ? operands : oldOperands);
+    request(node, takesSharper ? operands : oldOperands);
   }
 
   //===--------------------------------------------------------------------===//
@@ -262,21 +267,23 @@ private:
   Value satisfy(const Request &request) {
     auto [operand, type, constant] = request;
     Value value = operand->get(), source = skipIdleCasts(value);
-    if (constant && constant.getType() == type)
+    if (constant)
       return getSharedConstant(source, constant);
     if (!type || source.getType() == type)
       return source;
     if (value.getType() == type)
       return value;
 
-    Fact fact = getFact(source);
+    SlotId slot = graph.getSlot(source);
+    const Fact &fact = instance.getFact(slot);
     Type known = fact ? fact.type : source.getType();
     Type merged = getMostSpecificType(known, type);
     if (merged == known)
       return getSharedCast(source, type);
     // The type holds only where this user runs; in dead code, not even there.
     if (!merged)
-      source = getSharedCast(source, getDeclaredType(value));
+      source = getSharedCast(source,
+                             graph.getSlots()[graph.getSlot(value)].declared);
     builder.setInsertionPoint(operand->getOwner());
     return tensor::CastOp::create(builder, operand->getOwner()->getLoc(), type,
                                   source);
@@ -287,6 +294,8 @@ private:
   const Homes &homes;
   OpBuilder builder;
 
+  /// The slots whose values are sure to stay, with the types they have now.
+  llvm::BitVector isSettled;
   SmallVector<Request, 0> requests;
   /// Casts that tell nothing new. One stays only for users that want its type.
   SmallVector<tensor::CastOp> idleCasts;

@@ -3,7 +3,6 @@
 #include "Dialect/NSA/Transforms/Inference/Solver.h"
 
 #include "Dialect/NSA/Shape/TypeMerging.h"
-#include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -39,18 +38,9 @@ std::optional<NodeId> Instance::takeNode() {
   return node;
 }
 
-Fact Instance::getFact(Value value) const {
-  if (std::optional<SlotId> slot = getGraph().getSlot(value))
-    return facts[*slot];
-  IntegerAttr index;
-  if (value.getType().isIndex())
-    matchPattern(value, m_Constant(&index));
-  return {value.getType(), index};
-}
-
-Facts Instance::getOperandFacts(Operation *op) const {
-  return llvm::map_to_vector<4>(op->getOperands(),
-                                [&](Value value) { return getFact(value); });
+Facts Instance::getFacts(ArrayRef<SlotId> slots) const {
+  return llvm::map_to_vector<4>(slots,
+                                [&](SlotId slot) { return facts[slot]; });
 }
 
 Facts Instance::getPassedFacts(NodeId call, const Function &callee) const {
@@ -203,14 +193,9 @@ void Solver::join(Instance &instance, SlotId slot, const Fact &fact) {
 
   for (NodeId user : instance.getGraph().getSlots()[slot].users)
     revisit(instance, user);
-  if (instance.getGraph().isResultSlot(slot))
+  if (instance.getGraph().isReturnSlot(slot))
     for (auto [caller, call] : instance.callers)
       revisit(*caller, call);
-}
-
-void Solver::join(Instance &instance, Value value, const Fact &fact) {
-  if (std::optional<SlotId> slot = instance.getGraph().getSlot(value))
-    join(instance, *slot, fact);
 }
 
 //===----------------------------------------------------------------------===//
@@ -258,22 +243,23 @@ static Facts transferRanks(FlowGraph::Node node, Facts operands,
 
 void Solver::visitRule(Instance &instance, NodeId id) {
   FlowGraph::Node node = instance.getGraph().getNodes()[id];
-  Facts operands = instance.getOperandFacts(node.op);
+  Facts operands = instance.getOperandFacts(id);
   if (llvm::is_contained(operands, Fact()))
     return;
 
   std::optional<Chip> chip = instance.function.chip;
-  Transfer outcome = transfer(node.op, node.kind, operands, chip);
+  const Transfer &outcome = transfers.get(node.op, node.kind, operands, chip);
   NodeState &state = instance.states[id];
   if (!isSolvingDeadCode)
     state = outcome.fault ? NodeState::Faulty : NodeState::Sound;
   else if (outcome.fault || state == NodeState::Faulty)
     state = NodeState::Dead;
 
-  if (state == NodeState::Dead)
-    outcome.results = transferRanks(node, operands, chip);
-  for (auto [result, fact] : llvm::zip(node.op->getResults(), outcome.results))
-    join(instance, result, fact);
+  Facts results = state == NodeState::Dead ? transferRanks(node, operands, chip)
+                                           : outcome.results;
+  for (auto [slot, fact] :
+       llvm::zip(instance.getGraph().getResultSlots(id), results))
+    join(instance, slot, fact);
 }
 
 Instance &Solver::chooseCallee(const Function &function,
@@ -319,7 +305,7 @@ void Solver::visitCall(Instance &caller, NodeId call,
 
   if (caller.states[call] == NodeState::Dead)
     return;
-  for (OpResult result : caller.getGraph().getNodes()[call].op->getResults())
-    join(caller, result,
-         callee.facts[function.graph.getResultSlot(result.getResultNumber())]);
+  for (auto [index, slot] :
+       llvm::enumerate(caller.getGraph().getResultSlots(call)))
+    join(caller, slot, callee.facts[function.graph.getReturnSlot(index)]);
 }

@@ -36,8 +36,13 @@ public:
   Instance *getCallee(NodeId call) const { return callees.lookup(call); }
 
   const Fact &getFact(SlotId slot) const { return facts[slot]; }
-  Fact getFact(Value value) const;
-  Facts getOperandFacts(Operation *op) const;
+  const Fact &getFact(Value value) const {
+    return facts[getGraph().getSlot(value)];
+  }
+  Facts getFacts(ArrayRef<SlotId> slots) const;
+  Facts getOperandFacts(NodeId node) const {
+    return getFacts(getGraph().getOperandSlots(node));
+  }
   ArrayRef<Fact> getArguments() const {
     return ArrayRef(facts).take_front(getGraph().getNumArguments());
   }
@@ -108,11 +113,11 @@ private:
                          Instance *current);
 
   void join(Instance &instance, SlotId slot, const Fact &fact);
-  void join(Instance &instance, Value value, const Fact &fact);
   void revisit(Instance &instance, NodeId node);
   void schedule(Instance &instance);
 
   const Program &program;
+  TransferCache transfers;
   std::deque<Instance> instances;
   SmallVector<Instance *> roots;
   DenseMap<const Function *, SmallVector<Instance *, 1>> instancesOf;

@@ -192,8 +192,8 @@ static Transfer transferIndexArithmetic(Operation *op,
                                         ArrayRef<Fact> operands) {
   SmallVector<OpFoldResult, 1> folded;
   Attribute constants[] = {operands[0].constant, operands[1].constant};
-  if (!constants[0] || !constants[1] || failed(op->fold(constants, folded)) ||
-      folded.empty())
+  if (!llvm::all_of(constants, llvm::IsaAndPresentPred<IntegerAttr>) ||
+      failed(op->fold(constants, folded)) || folded.empty())
     return keepDeclared(op);
   // A folder answers x + 0 with the value x.
   auto constant = dyn_cast<Attribute>(folded.front());
@@ -407,7 +407,9 @@ static Transfer transferInferring(Operation *op, ArrayRef<Fact> operands) {
 // Dispatch
 //===----------------------------------------------------------------------===//
 
-static bool isIntegerList(Type type) {
+static bool canBearOnShapes(Type type) {
+  if (type.isIndex())
+    return true;
   auto list = dyn_cast<RankedTensorType>(type);
   return list && list.getRank() == 1 &&
          (list.getElementType().isInteger(32) ||
@@ -424,8 +426,8 @@ OpKind inference::classify(Operation *op) {
   if (isa<CallOpInterface>(op))
     return OpKind::Call;
   if (op->hasTrait<OpTrait::ConstantLike>())
-    return isIntegerList(op->getResult(0).getType()) ? OpKind::ConstantList
-                                                     : OpKind::Opaque;
+    return canBearOnShapes(op->getResult(0).getType()) ? OpKind::Constant
+                                                       : OpKind::Opaque;
   if (isa<arith::ArithDialect>(op->getDialect()) && op->getNumOperands() == 2 &&
       op->getNumResults() == 1 && op->getResult(0).getType().isIndex())
     return OpKind::IndexArithmetic;
@@ -464,10 +466,10 @@ Transfer inference::transfer(Operation *op, OpKind kind,
   case OpKind::Forwarding:
   case OpKind::Call:
     return keepDeclared(op);
-  case OpKind::ConstantList: {
-    Attribute entries;
-    matchPattern(op, m_Constant(&entries));
-    return {{{op->getResult(0).getType(), entries}}};
+  case OpKind::Constant: {
+    Attribute constant;
+    matchPattern(op, m_Constant(&constant));
+    return {{{op->getResult(0).getType(), constant}}};
   }
   case OpKind::Operator:
     return transferOperator(op, operands, chip);
@@ -486,4 +488,23 @@ Transfer inference::transfer(Operation *op, OpKind kind,
     return transferInferring(op, operands);
   }
   llvm_unreachable("unknown kind of op");
+}
+
+const Transfer &TransferCache::get(Operation *op, OpKind kind,
+                                   ArrayRef<Fact> operands,
+                                   std::optional<Chip> chip) {
+  // An op of another dialect may look at more than its types and properties.
+  if (kind != OpKind::Operator)
+    return uncached = transfer(op, kind, operands, chip);
+
+  OperationName name = op->getName();
+  Entry &entry =
+      entries[llvm::hash_combine(name, operands.front().type) % entries.size()];
+  if (!entry.op || entry.op->getName() != name || entry.chip != chip ||
+      ArrayRef(entry.operands) != operands ||
+      entry.op->getResultTypes() != op->getResultTypes() ||
+      !name.compareOpProperties(entry.op->getPropertiesStorage(),
+                                op->getPropertiesStorage()))
+    entry = {op, Facts(operands), chip, transfer(op, kind, operands, chip)};
+  return entry.answer;
 }

@@ -30,7 +30,8 @@ enum class OpKind : uint8_t {
   /// It hands values on unchanged, as a branch, a loop or a return does.
   Forwarding,
   Call,
-  ConstantList,
+  /// A constant integer list or index.
+  Constant,
   /// One of this dialect's operators.
   Operator,
   Cast,
@@ -58,6 +59,25 @@ struct Transfer {
 /// Applies `op`, which is no call, to facts about all of its operands.
 Transfer transfer(Operation *op, OpKind kind, ArrayRef<Fact> operands,
                   std::optional<Chip> chip);
+
+/// `transfer` that remembers some answers, as a model repeats its layers.
+class TransferCache {
+public:
+  /// The answer is valid until the next call.
+  const Transfer &get(Operation *op, OpKind kind, ArrayRef<Fact> operands,
+                      std::optional<Chip> chip);
+
+private:
+  struct Entry {
+    Operation *op = nullptr;
+    Facts operands;
+    std::optional<Chip> chip;
+    Transfer answer;
+  };
+
+  std::vector<Entry> entries = std::vector<Entry>(256);
+  Transfer uncached;
+};
 
 /// Runs the shape rule of an operator on `operands`.
 ShapeEvaluator evaluateRule(Operation *op, ArrayRef<Fact> operands,
