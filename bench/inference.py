@@ -8,36 +8,41 @@ and is the least of several runs. Memory is the peak of the whole process.
 from __future__ import annotations
 
 import argparse
+import itertools
 import os
 import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-KNOWN, ANY = "tensor<64x4x32xf32>", "tensor<*xf32>"
+KNOWN, ANY, LIST = "tensor<64x4x32xf32>", "tensor<*xf32>", "tensor<?xi32>"
 BINARY = f"({ANY}, {ANY}) -> {ANY}"
 
 
-def function(head: str, first: str, body: list[str], result: str) -> Iterator[str]:
+def function(head: str, first: str, body: Iterable[str], result: str) -> Iterator[str]:
     """A function whose body starts from `%v0`, its first argument made unranked."""
-    yield f"func.func {head}(%x: {first}, %n: index, %flag: i1) -> {ANY} {{"
+    yield f"func.func {head}(%x: {first}, %times: {LIST}, %n: index) -> {ANY} {{"
     yield f"%v0 = tensor.cast %x : {first} to {ANY}"
     yield from body
     yield f"return {result} : {ANY}\n}}"
 
 
-def call(name: str, operand: str) -> str:
-    return f"func.call @{name}({operand}, %n, %flag) : ({ANY}, index, i1) -> {ANY}"
+def call(number: int, operand: str) -> str:
+    return f"func.call @f{number}({operand}, %times, %n) : ({ANY}, {LIST}, index) -> {ANY}"
+
+
+def repeat(operand: str, rows: int) -> str:
+    return f"nsa.feeds_repeat {operand}, %times output_size({rows}) : ({ANY}, {LIST}) -> {ANY}"
 
 
 def chain(op: str, size: int) -> Iterator[str]:
-    body = [f"%v1 = {op} %x, %x : ({KNOWN}, {KNOWN}) -> {ANY}"]
-    body += [f"%v{i + 1} = {op} %v{i}, %v{i} : {BINARY}" for i in range(1, size)]
-    return function("@main", KNOWN, body, f"%v{size}")
+    first = f"%v1 = {op} %x, %x : ({KNOWN}, {KNOWN}) -> {ANY}"
+    rest = (f"%v{i + 1} = {op} %v{i}, %v{i} : {BINARY}" for i in range(1, size))
+    return function("@main", KNOWN, itertools.chain([first], rest), f"%v{size}")
 
 
 def nsa_chain(size: int) -> Iterator[str]:
@@ -50,23 +55,18 @@ def tosa_chain(size: int) -> Iterator[str]:
 
 def changing_chain(size: int) -> Iterator[str]:
     """Each op sees a shape that no earlier op has seen."""
-    body = ['%times = "host.counts"() : () -> tensor<?xi32>']
-    body += [
-        f"%v{i + 1} = nsa.feeds_repeat %v{i}, %times output_size({65 + i})"
-        f" : ({ANY}, tensor<?xi32>) -> {ANY}"
-        for i in range(size)
-    ]
+    body = (f"%v{i + 1} = {repeat(f'%v{i}', 65 + i)}" for i in range(size))
     return function("@main", KNOWN, body, f"%v{size}")
 
 
 def call_chain(size: int) -> Iterator[str]:
     """Each function calls the next one twice: 2^size calls if all were followed."""
-    yield from function("@main", KNOWN, [f"%v1 = {call('f0', '%v0')}"], "%v1")
-    for i in range(size):
-        body = [f"%v1 = {call(f'f{i + 1}', '%v0')}", f"%v2 = {call(f'f{i + 1}', '%v1')}"]
-        if i == size - 1:
-            body = [f"%v2 = nsa.gelu_grad_v2 %v0, %v0 : {BINARY}"]
+    yield from function("@main", KNOWN, [f"%v1 = {call(1, '%v0')}"], "%v1")
+    for i in range(1, size):
+        body = f"%v1 = {call(i + 1, '%v0')}", f"%v2 = {call(i + 1, '%v1')}"
         yield from function(f"private @f{i}", ANY, body, "%v2")
+    last = f"%v1 = nsa.gelu_grad_v2 %v0, %v0 : {BINARY}"
+    yield from function(f"private @f{size}", ANY, [last], "%v1")
 
 
 def nested_loops(size: int) -> Iterator[str]:
@@ -75,11 +75,7 @@ def nested_loops(size: int) -> Iterator[str]:
         f"%r{i} = scf.for %i{i} = %n to %n step %n iter_args(%v{i + 1} = %v{i}) -> {ANY} {{"
         for i in range(size)
     ]
-    body.append('%times = "host.counts"() : () -> tensor<?xi32>')
-    body.append(
-        f"%r{size} = nsa.feeds_repeat %v{size}, %times output_size(99)"
-        f" : ({ANY}, tensor<?xi32>) -> {ANY}"
-    )
+    body.append(f"%r{size} = {repeat(f'%v{size}', 99)}")
     body += [f"scf.yield %r{i} : {ANY}\n}}" for i in range(size, 0, -1)]
     return function("@main", KNOWN, body, "%r0")
 
@@ -106,7 +102,7 @@ def measure(tool: Path, workload: Workload, module: Path) -> tuple[float, float]
     """The seconds and the peak megabytes of one run."""
     output = module.with_suffix(".out")
     command = [str(tool), str(module), f"--{workload.dialect}-infer-shapes", f"-o={output}"]
-    command += ["--allow-unregistered-dialect", "--mlir-timing", "--mlir-disable-threading"]
+    command += ["--mlir-timing", "--mlir-disable-threading"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         assert process.stderr
         report = process.stderr.read()

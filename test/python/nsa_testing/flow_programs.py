@@ -106,8 +106,9 @@ class FlowProgram:
         frame = Frame("main", {}, observer, itertools.count())
         arguments = dict(zip(("%x", "%y", "%w"), self.inputs, strict=True))
         try:
-            return np.asarray(self.bodies[0].run(frame, arguments))
-        except (ValueError, IndexError, RecursionError) as fault:
+            with np.errstate(over="raise"):
+                return np.asarray(self.bodies[0].run(frame, arguments))
+        except (ValueError, IndexError, FloatingPointError, RecursionError) as fault:
             raise Stopped from fault
 
     # Emitting

@@ -33,6 +33,7 @@ def run_without_inference(program, inputs):
       }}"""
     linalg = nsa_opt(f"{program}{driver}", "--convert-nsa-to-linalg")
     passes = [p + " allow-return-allocs-from-loops" * ("bufferize" in p) for p in LOWER_TO_LLVM]
+    passes.insert(passes.index("--convert-linalg-to-loops"), "--memref-expand")
     lowered = run_tool("mlir-opt", *passes, stdin=linalg)
     printed = run_tool(
         "mlir-runner", "-e=driver", "--entry-point-result=void", *LIBRARIES, stdin=lowered

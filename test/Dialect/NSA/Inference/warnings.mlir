@@ -1,7 +1,9 @@
 // RUN: %check_inference
 
+// The path that fails adds nothing to the function's result.
 // CHECK-LABEL: @guarded_by_size
-// CHECK-SAME: -> tensor<?x2xf32>
+// CHECK-SAME: -> tensor<3x2xf32>
+// CHECK: scf.if {{.*}} -> (tensor<?x2xf32>)
 // CHECK: nsa.gelu_grad_v2 {{.*}} : (tensor<4x2xf32>, tensor<?x2xf32>) -> tensor<?x2xf32>
 // expected-note @+1 {{size 3 of tensor<3x2xf32> comes from argument #0 of @guarded_by_size}}
 func.func @guarded_by_size(%input: tensor<3x2xf32>, %has_four_rows: i1) -> tensor<?x2xf32> {
@@ -21,11 +23,12 @@ func.func @guarded_by_size(%input: tensor<3x2xf32>, %has_four_rows: i1) -> tenso
 
 // -----
 
-// An op that cannot complete costs the other path neither its rank nor a
-// second warning.
+// The code after a faulty op gets ranks for its lowering, and no second warning.
 // CHECK-LABEL: @guarded_by_rank
 // CHECK-SAME: -> tensor<3xf32>
-// CHECK: nsa.fill_diagonal_v2 {{.*}} : (tensor<*xf32>, tensor<f32>) -> tensor<*xf32>
+// CHECK: %[[FIRST:.*]] = nsa.fill_diagonal_v2 {{.*}} : (tensor<*xf32>, tensor<f32>) -> tensor<?xf32>
+// CHECK-NEXT: %[[OLD:.*]] = tensor.cast %[[FIRST]]
+// CHECK-NEXT: nsa.fill_diagonal_v2 %[[OLD]]
 // expected-note @+1 {{rank 1 of tensor<3xf32> comes from argument #0}}
 func.func @guarded_by_rank(%input: tensor<3xf32>, %value: tensor<f32>, %is_matrix: i1) -> tensor<*xf32> {
   %x = tensor.cast %input : tensor<3xf32> to tensor<*xf32>
@@ -55,7 +58,7 @@ func.func @called_from_loop(%feeds: tensor<?x2xf32>, %n: index) {
   return
 }
 
-// CHECK: func.func private @repeat({{.*}}) -> tensor<4x2xf32>
+// CHECK: func.func private @repeat({{.*}}) -> tensor<?x?xf32>
 func.func private @repeat(%feeds: tensor<?x2xf32>, %times: tensor<3xi32>) -> tensor<*xf32> {
   // expected-warning @+1 {{expected entry 1 of 'times' to be at least 0, but found the negative value -2}}
   %0 = nsa.feeds_repeat %feeds, %times output_size(4) : (tensor<?x2xf32>, tensor<3xi32>) -> tensor<*xf32>

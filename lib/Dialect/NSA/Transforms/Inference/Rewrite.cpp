@@ -19,16 +19,17 @@ using namespace mlir;
 using namespace mlir::nsa;
 using namespace mlir::nsa::inference;
 
+using NodeState = Instance::NodeState;
+
 /// The function that each instance becomes.
 using Homes = DenseMap<const Instance *, Operation *>;
 
 /// The type that the values of a join get, or a place in the signature.
 static Type getJoinType(const Instance &instance, SlotId slot) {
   const FlowGraph &graph = instance.getGraph();
-  const Fact &fact = instance.getFact(slot);
   bool isKept =
       graph.isReturnSlot(slot) && instance.getFunction().keepsResultTypes;
-  return fact && !isKept ? fact.type : graph.getSlots()[slot].declared;
+  return isKept ? graph.getSlots()[slot].declared : instance.getJoinType(slot);
 }
 
 static SmallVector<Type> getJoinTypes(const Instance &instance, SlotId first,
@@ -73,7 +74,7 @@ public:
     }
     for (const Request &request : requests)
       request.operand->set(satisfy(request));
-    for (tensor::CastOp cast : idleCasts)
+    for (tensor::CastOp cast : llvm::reverse(idleCasts))
       if (cast.use_empty())
         cast.erase();
   }
@@ -144,26 +145,26 @@ private:
       if (const Instance *callee = instance.getCallee(node))
         return retypeCall(node, *callee);
 
+    if (kind == OpKind::Opaque || kind == OpKind::Call)
+      return request(node, getDeclaredOperandTypes(node));
+
     Facts operands = instance.getOperandFacts(node);
     Facts results = instance.getFacts(graph.getResultSlots(node));
-    bool isDead = instance.getState(node) == Instance::NodeState::Dead;
-    // A dead op that took the types which it fails on would not verify.
-    if (kind == OpKind::Opaque || kind == OpKind::Call ||
-        llvm::is_contained(operands, Fact()) ||
-        llvm::is_contained(results, Fact()) ||
-        (isDead && (kind == OpKind::Operator || kind == OpKind::Cast)))
-      return request(node, getDeclaredOperandTypes(node));
-    if (kind == OpKind::Operator)
+    NodeState state = instance.getState(node);
+    if (state == NodeState::Sound && kind == OpKind::Operator)
       return retypeOperator(node, operands, results);
-    if (kind == OpKind::Cast)
-      return retypeCast(cast<tensor::CastOp>(op), operands[0], results[0]);
+    if (state != NodeState::Faulty && kind == OpKind::Cast)
+      return retypeCast(node, operands[0].type, results[0].type);
 
+    // A faulty operator keeps its operand types, and so its run-time check.
     SmallVector<Type> wanted = getDeclaredOperandTypes(node);
     for (auto [type, fact] : llvm::zip_equal(wanted, operands))
       if (kind == OpKind::SameShape)
         type = addShape(type, results.front().type);
-      else
-        type = isDead ? addRank(type, fact.type) : fact.type;
+      else if (state == NodeState::Sound)
+        type = fact.type;
+      else if (state == NodeState::Dead)
+        type = addRank(type, fact.type);
     retypeIfValid(node, wanted, getTypes(results));
   }
 
@@ -204,16 +205,19 @@ private:
     request(node, wanted);
   }
 
-  void retypeCast(tensor::CastOp op, const Fact &source, const Fact &result) {
-    requests.push_back({&op.getSourceMutable(), nullptr});
-    if (source.type != result.type)
-      return op.getResult().setType(cast<TensorType>(result.type));
+  void retypeCast(NodeId node, Type source, Type result) {
+    auto op = cast<tensor::CastOp>(getOp(node));
+    // Dead code knows no sizes but the declared ones, and so no conflicts.
+    bool isDead = instance.getState(node) == NodeState::Dead;
+    requests.push_back({&op.getSourceMutable(), isDead ? source : nullptr});
+    if (source != (isDead ? getMostSpecificType(source, result) : result))
+      return op.getResult().setType(cast<TensorType>(result));
     idleCasts.push_back(op);
     Value origin = skipIdleCasts(op.getSource());
     idleSources[op] = origin;
   }
 
-  /// Lets the verifier of an op of another dialect decide what it can take.
+  /// Lets the op's verifier decide what it can take.
   void retypeIfValid(NodeId node, ArrayRef<Type> operands,
                      ArrayRef<Type> results) {
     Operation *op = getOp(node);
@@ -274,9 +278,8 @@ private:
     if (value.getType() == type)
       return value;
 
-    SlotId slot = graph.getSlot(source);
-    const Fact &fact = instance.getFact(slot);
-    Type known = fact ? fact.type : source.getType();
+    Type known = getMostSpecificType(
+        source.getType(), instance.getFact(graph.getSlot(source)).type);
     Type merged = getMostSpecificType(known, type);
     if (merged == known)
       return getSharedCast(source, type);

@@ -23,6 +23,7 @@ void Instance::reset() {
     return slot.isOpaque ? Fact{slot.declared} : Fact{};
   });
   states.assign(getGraph().getNodes().size(), NodeState::Sound);
+  isFinal.resize(facts.size());
   isRevisitDue.resize(states.size());
   firstSources.clear();
   firstUnvisited = 0;
@@ -47,10 +48,13 @@ Facts Instance::getPassedFacts(NodeId call, const Function &callee) const {
   auto op = cast<CallOpInterface>(getGraph().getNodes()[call].op);
   Facts passed;
   for (auto [index, value] : llvm::enumerate(op.getArgOperands())) {
-    Fact &fact = passed.emplace_back(getFact(value));
-    if (!isa<TensorType>(value.getType()) || callee.isRoot ||
-        (!fact && states[call] == NodeState::Dead))
-      fact = {value.getType()};
+    SlotId slot = getGraph().getSlot(value);
+    Type declared = getGraph().getSlots()[slot].declared;
+    Fact &fact = passed.emplace_back(facts[slot]);
+    if (!isa<TensorType>(declared) || callee.isRoot)
+      fact = {declared};
+    else if (fact && states[call] == NodeState::Dead)
+      fact = {addRank(declared, fact.type)};
     if (!callee.readsEntries[index])
       fact.constant = nullptr;
   }
@@ -80,6 +84,8 @@ Solver::Family Solver::getFamily(const Function &function) {
 
 Instance &Solver::addInstance(const Function &function) {
   Instance &instance = instances.emplace_back(function);
+  if (isSolvingDeadCode)
+    llvm::fill(instance.states, NodeState::Dead);
   instancesOf[&function].push_back(&instance);
   return instance;
 }
@@ -114,30 +120,42 @@ void Solver::restartWithFixedCallees() {
   run();
 }
 
+void Solver::beginDeadCode(Instance &instance) {
+  instancesOf[&instance.function].push_back(&instance);
+  for (auto [slot, fact] : llvm::enumerate(instance.facts))
+    instance.isFinal[slot] = static_cast<bool>(fact);
+  for (NodeId call : instance.getGraph().getCalls())
+    if (const Function *callee =
+            program.getCallee(instance.getGraph().getNodes()[call].op))
+      if (llvm::is_contained(instance.getPassedFacts(call, *callee), Fact()))
+        instance.states[call] = NodeState::Dead;
+  for (auto [node, state] : llvm::enumerate(instance.states))
+    if (state == NodeState::Faulty)
+      revisit(instance, node);
+}
+
 void Solver::solveDeadCode() {
-  isSolvingDeadCode = true;
+  isSolvingDeadCode = hasFixedCallees = true;
+  SetVector<Instance *> live(llvm::from_range, getLiveInstances());
   for (Instance &instance : instances)
-    for (auto [node, state] : llvm::enumerate(instance.states))
-      if (state == NodeState::Faulty)
-        revisit(instance, node);
+    if (!live.contains(&instance))
+      instance.reset();
+  instancesOf.clear();
+  for (Instance *instance : live)
+    beginDeadCode(*instance);
   run();
 
-  // Calls that no value reaches. They may add instances, and so more of them.
-  SetVector<Instance *> live(llvm::from_range, roots);
+  // What is still empty comes of endless calls. Dead calls may add instances.
   for (size_t next = 0; next < live.size(); ++next) {
-    Instance &caller = *live[next];
-    for (NodeId call : caller.getGraph().getCalls()) {
-      const Function *callee =
-          program.getCallee(caller.getGraph().getNodes()[call].op);
-      if (!callee)
-        continue;
-      if (llvm::is_contained(caller.getPassedFacts(call, *callee), Fact())) {
-        caller.states[call] = NodeState::Dead;
-        revisit(caller, call);
-        run();
-      }
-      live.insert(caller.getCallee(call));
-    }
+    Instance &instance = *live[next];
+    const FlowGraph &graph = instance.getGraph();
+    for (auto [slot, fact] : llvm::enumerate(instance.facts))
+      if (!fact)
+        join(instance, slot, {graph.getSlots()[slot].declared});
+    run();
+    for (NodeId call : graph.getCalls())
+      if (Instance *callee = instance.getCallee(call))
+        live.insert(callee);
   }
 }
 
@@ -182,12 +200,15 @@ void Solver::revisit(Instance &instance, NodeId node) {
 /// Widens the fact in `slot` so that it admits `fact` too.
 void Solver::join(Instance &instance, SlotId slot, const Fact &fact) {
   Fact &known = instance.facts[slot];
-  if (!fact || fact == known)
+  if (!fact || fact == known || instance.isFinal[slot])
     return;
   Fact joined = fact;
+  if (isSolvingDeadCode)
+    joined = {
+        addRank(instance.getGraph().getSlots()[slot].declared, fact.type)};
   if (known)
-    joined = {getLeastSpecificType(known.type, fact.type),
-              known.constant == fact.constant ? fact.constant : nullptr};
+    joined = {getLeastSpecificType(known.type, joined.type),
+              known.constant == joined.constant ? known.constant : nullptr};
   if (std::exchange(known, joined) == joined)
     return;
 
@@ -196,6 +217,13 @@ void Solver::join(Instance &instance, SlotId slot, const Fact &fact) {
   if (instance.getGraph().isReturnSlot(slot))
     for (auto [caller, call] : instance.callers)
       revisit(*caller, call);
+}
+
+void Solver::joinResults(Instance &instance, NodeId node,
+                         ArrayRef<Fact> facts) {
+  for (auto [slot, fact] :
+       llvm::zip(instance.getGraph().getResultSlots(node), facts))
+    join(instance, slot, fact);
 }
 
 //===----------------------------------------------------------------------===//
@@ -217,49 +245,56 @@ void Solver::visit(Instance &instance, NodeId node) {
 void Solver::visitForwarding(Instance &instance, Operation *op) {
   for (OpOperand &operand : op->getOpOperands()) {
     std::optional<SlotId> target = instance.getGraph().getTarget(operand);
-    Fact fact = instance.getFact(operand.get());
+    SlotId source = instance.getGraph().getSlot(operand.get());
+    Fact fact = instance.facts[source];
     if (!target || !fact)
       continue;
+    // Casting a dead value to the live ones' sizes would do as well, but
+    // upstream folds such casts into invalid ones.
+    if (instance.isFinal[*target] && !instance.isFinal[source]) {
+      Type type =
+          getLeastSpecificType(instance.getJoinType(*target), fact.type);
+      instance.widenedJoins[*target] = type;
+    }
     instance.firstSources.try_emplace(*target, &operand);
     join(instance, *target, fact);
   }
 }
 
-/// What a dead op says when it sees only its operands' ranks. A result without
-/// a rank stays empty, so that it costs no live value its own.
-static Facts transferRanks(FlowGraph::Node node, Facts operands,
-                           std::optional<Chip> chip) {
-  for (auto [fact, declared] :
-       llvm::zip_equal(operands, node.op->getOperandTypes()))
-    fact = {addRank(declared, fact.type)};
-  Transfer outcome = transfer(node.op, node.kind, operands, chip);
-  if (outcome.fault)
-    outcome.results = getDeclaredFacts(node.op->getResultTypes());
-  for (Fact &result : outcome.results)
-    if (isa<UnrankedTensorType>(result.type))
-      result = {};
-  return outcome.results;
-}
-
-void Solver::visitRule(Instance &instance, NodeId id) {
-  FlowGraph::Node node = instance.getGraph().getNodes()[id];
-  Facts operands = instance.getOperandFacts(id);
+void Solver::visitRule(Instance &instance, NodeId node) {
+  auto [op, kind] = instance.getGraph().getNodes()[node];
+  Facts operands = instance.getOperandFacts(node);
   if (llvm::is_contained(operands, Fact()))
     return;
+  if (isSolvingDeadCode)
+    return visitDeadRule(instance, node, operands);
 
-  std::optional<Chip> chip = instance.function.chip;
-  const Transfer &outcome = transfers.get(node.op, node.kind, operands, chip);
-  NodeState &state = instance.states[id];
-  if (!isSolvingDeadCode)
-    state = outcome.fault ? NodeState::Faulty : NodeState::Sound;
-  else if (outcome.fault || state == NodeState::Faulty)
-    state = NodeState::Dead;
+  const Transfer &outcome =
+      transfers.get(op, kind, operands, instance.function.chip);
+  instance.states[node] = outcome.fault ? NodeState::Faulty : NodeState::Sound;
+  joinResults(instance, node, outcome.results);
+}
 
-  Facts results = state == NodeState::Dead ? transferRanks(node, operands, chip)
-                                           : outcome.results;
-  for (auto [slot, fact] :
-       llvm::zip(instance.getGraph().getResultSlots(id), results))
-    join(instance, slot, fact);
+/// Results for an op that fails even on its operands' ranks. They never exist,
+/// so any rank is true of them.
+static Facts inventRanks(Operation *op, ArrayRef<Fact> operands) {
+  Facts results = getDeclaredFacts(op->getResultTypes());
+  for (Fact &result : results)
+    for (const Fact &operand : operands)
+      result.type = addRank(result.type, operand.type);
+  return results;
+}
+
+void Solver::visitDeadRule(Instance &instance, NodeId node, Facts operands) {
+  auto [op, kind] = instance.getGraph().getNodes()[node];
+  for (auto [fact, declared] : llvm::zip_equal(operands, op->getOperandTypes()))
+    fact = {addRank(declared, fact.type)};
+  Transfer outcome = transfer(op, kind, operands, instance.function.chip);
+  NodeState &state = instance.states[node];
+  if (state != NodeState::Faulty)
+    state = outcome.fault ? NodeState::Faulty : NodeState::Dead;
+  joinResults(instance, node,
+              outcome.fault ? inventRanks(op, operands) : outcome.results);
 }
 
 Instance &Solver::chooseCallee(const Function &function,
@@ -303,9 +338,5 @@ void Solver::visitCall(Instance &caller, NodeId call,
   for (auto [slot, fact] : llvm::enumerate(arguments))
     join(callee, slot, fact);
 
-  if (caller.states[call] == NodeState::Dead)
-    return;
-  for (auto [index, slot] :
-       llvm::enumerate(caller.getGraph().getResultSlots(call)))
-    join(caller, slot, callee.facts[function.graph.getReturnSlot(index)]);
+  joinResults(caller, call, callee.getResults());
 }

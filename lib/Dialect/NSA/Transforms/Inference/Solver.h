@@ -23,7 +23,7 @@ public:
     Sound,
     /// It fails on the facts so far, and its results wait for wider ones.
     Faulty,
-    /// It never completes, so it only needs types that verify.
+    /// It is never reached, since a faulty op or an endless call comes first.
     Dead,
   };
 
@@ -46,6 +46,15 @@ public:
   ArrayRef<Fact> getArguments() const {
     return ArrayRef(facts).take_front(getGraph().getNumArguments());
   }
+  ArrayRef<Fact> getResults() const {
+    return ArrayRef(facts).slice(getGraph().getReturnSlot(0),
+                                 getGraph().getNumResults());
+  }
+  /// A type for all that arrives at a join, from dead code too.
+  Type getJoinType(SlotId slot) const {
+    return widenedJoins.contains(slot) ? widenedJoins.lookup(slot)
+                                       : facts[slot].type;
+  }
   /// What `call` tells `callee` about its arguments.
   Facts getPassedFacts(NodeId call, const Function &callee) const;
   /// The operand that reached a join first; null for an argument.
@@ -56,13 +65,17 @@ public:
 private:
   friend class Solver;
 
-  /// Forgets every fact, but not which instances the calls run.
+  /// Forgets every fact, but not which instances the calls run. No node is due
+  /// until the instance is scheduled again.
   void reset();
   /// The earliest node that is due for a visit.
   std::optional<NodeId> takeNode();
 
   const Function &function;
   SmallVector<Fact, 0> facts;
+  /// The slots that `Solver::solve` has filled.
+  llvm::BitVector isFinal;
+  llvm::SmallDenseMap<SlotId, Type> widenedJoins;
   SmallVector<NodeState, 0> states;
   llvm::SmallDenseMap<SlotId, OpOperand *> firstSources;
 
@@ -88,8 +101,9 @@ public:
   /// that is `Faulty` afterwards is sure to fail if it is reached.
   void solve();
 
-  /// Carries types on past the faults, since code there must verify and be
-  /// lowered too. Afterwards no node is `Faulty`, and each call has its callee.
+  /// Gives ranks to the values that never exist, since their code must be
+  /// lowered too. No other fact changes. Afterwards none is empty, and each
+  /// call has its callee.
   void solveDeadCode();
 
   /// The roots' instances, and all that those call.
@@ -103,16 +117,19 @@ private:
   Instance &addInstance(const Function &function);
   void start(Instance &root);
   void restartWithFixedCallees();
+  void beginDeadCode(Instance &instance);
   void run();
 
   void visit(Instance &instance, NodeId node);
   void visitForwarding(Instance &instance, Operation *op);
   void visitCall(Instance &caller, NodeId call, const Function &function);
   void visitRule(Instance &instance, NodeId node);
+  void visitDeadRule(Instance &instance, NodeId node, Facts operands);
   Instance &chooseCallee(const Function &function, ArrayRef<Fact> arguments,
                          Instance *current);
 
   void join(Instance &instance, SlotId slot, const Fact &fact);
+  void joinResults(Instance &instance, NodeId node, ArrayRef<Fact> facts);
   void revisit(Instance &instance, NodeId node);
   void schedule(Instance &instance);
 
