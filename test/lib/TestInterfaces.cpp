@@ -39,8 +39,16 @@ static void inferReturnTypes(Operation *op) {
 
   if (failed(inferred) != failed(shaped) || types != assembled)
     emitError(op->getLoc(), "the two inference interfaces disagree");
-  else if (succeeded(inferred))
-    emitRemark(op->getLoc(), "inferred ") << types;
+  if (failed(inferred))
+    return;
+
+  InFlightDiagnostic remark = emitRemark(op->getLoc(), "inferred ") << types;
+  SmallVector<Type> refined;
+  if (failed(target.getInterface<InferTypeOpInterface>()->refineReturnTypes(
+          context, op->getLoc(), op->getOperands(), op->getAttrDictionary(),
+          nullptr, {}, refined)) ||
+      refined != types)
+    remark << ", but from types alone " << refined;
 }
 
 /// Gives the sizes of each result to a new `test.sizes` op.

@@ -31,6 +31,14 @@ func.func private @callback(%x: tensor<*xf32>) {
 
 func.func private @external(tensor<*xf32>)
 
+// RUN: sed s/@main/@model/ %s | sed 's/func @caller/func private @caller/' \
+// RUN:   | nsa-opt --nsa-refine-arguments='types=tensor<4xf32>,tensor<*xi64>,index' | FileCheck %s --check-prefix=ONLY
+// ONLY: func.func @model(%arg0: tensor<4xf32>
+
+// RUN: nsa-opt %s --nsa-refine-arguments='types=tensor<4xf32>,tensor<*xi64>,index' \
+// RUN:   | not nsa-opt --nsa-refine-arguments='types=tensor<5xf32>,tensor<*xi64>,index' 2>&1 | FileCheck %s --check-prefix=TWICE
+// TWICE: error: expected a type compatible with 'tensor<4xf32>' for argument #0 of @main, but found 'tensor<5xf32>'
+
 // RUN: not %{refine}='function=mian types=f32' 2>&1 | FileCheck %s --check-prefix=NAME
 // NAME: error: found no function @mian; the module defines @main, @caller, @callback{{$}}
 

@@ -378,14 +378,17 @@ class FlowProgram:
     def for_(self) -> str:
         zero, one = self.index(0), self.index(1)
         return self.loop(
-            lambda trips, first, x, body: f"scf.for {x}i = {zero} to {trips} step {one} "
-            f"iter_args({x} = {first}) -> {self.type} {self.yielding(body)}"
+            lambda trips, first, x, body: (
+                f"scf.for {x}i = {zero} to {trips} step {one} "
+                f"iter_args({x} = {first}) -> {self.type} {self.yielding(body)}"
+            )
         )
 
     def while_(self) -> str:
         zero, one, t = self.index(0), self.index(1), self.type
         return self.loop(
-            lambda trips, first, x, body: f"""scf.execute_region -> {t} {{
+            lambda trips, first, x, body: (
+                f"""scf.execute_region -> {t} {{
             {x}r:2 = scf.while ({x}a = {first}, {x}i = {zero}) : ({t}, index) -> ({t}, index) {{
               {x}c = arith.cmpi slt, {x}i, {trips} : index
               scf.condition({x}c) {x}a, {x}i : {t}, index
@@ -396,12 +399,14 @@ class FlowProgram:
             }}
             scf.yield {x}r#0 : {t}
             }}"""
+            )
         )
 
     def blocks(self) -> str:
         zero, one, t = self.index(0), self.index(1), self.type
         return self.loop(
-            lambda trips, first, x, body: f"""scf.execute_region -> {t} {{
+            lambda trips, first, x, body: (
+                f"""scf.execute_region -> {t} {{
               cf.br ^body({first}, {zero} : {t}, index)
             ^exit({x}r: {t}):
               scf.yield {x}r : {t}
@@ -409,7 +414,8 @@ class FlowProgram:
               {body}{x}j = arith.addi {x}i, {one} : index
               {x}c = arith.cmpi slt, {x}j, {trips} : index
               cf.cond_br {x}c, ^body({body.result}, {x}j : {t}, index), ^exit({body.result} : {t})
-            }}""",
+            }}"""
+            ),
             least=1,
         )
 

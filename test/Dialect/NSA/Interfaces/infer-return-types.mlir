@@ -4,7 +4,7 @@ func.func @types(%x: tensor<12x?x8xf16>, %w: tensor<4x2xf16>, %unranked: tensor<
   %lens = arith.constant dense<[5, 7]> : tensor<2xi32>
   // expected-remark @+1 {{inferred 'tensor<5x2x8xf16>'}}
   "test.infer"(%x, %w) {op = "nsa.compress", block_size = 4, stride = 2} : (tensor<12x?x8xf16>, tensor<4x2xf16>) -> ()
-  // expected-remark @+1 {{inferred 'tensor<3x2x8xf16>'}}
+  // expected-remark @+1 {{inferred 'tensor<3x2x8xf16>', but from types alone 'tensor<?x2x8xf16>'}}
   "test.infer"(%x, %w, %lens) {op = "nsa.compress", block_size = 4, stride = 2, seq_len_type = #nsa.seq_len_type<lengths>} : (tensor<12x?x8xf16>, tensor<4x2xf16>, tensor<2xi32>) -> ()
   // expected-remark @+1 {{inferred 'tensor<?x2x8xf16>'}}
   "test.infer"(%x, %w, %unknown) {op = "nsa.compress", block_size = 4, stride = 2} : (tensor<12x?x8xf16>, tensor<4x2xf16>, tensor<2xi32>) -> ()

@@ -83,7 +83,7 @@ private:
   /// What an operand is to become, once all values have their types.
   struct Request {
     OpOperand *operand;
-    /// Null if any type will do.
+    /// Null for the operand of a cast, where any type will do.
     Type type;
     /// If not null, a constant to use in the operand's place.
     TypedAttr constant = nullptr;
@@ -207,14 +207,16 @@ private:
 
   void retypeCast(NodeId node, Type source, Type result) {
     auto op = cast<tensor::CastOp>(getOp(node));
-    // Dead code knows no sizes but the declared ones, and so no conflicts.
+    // Dead code knows no sizes but the declared ones.
     bool isDead = instance.getState(node) == NodeState::Dead;
-    requests.push_back({&op.getSourceMutable(), isDead ? source : nullptr});
+    requests.push_back({&op.getSourceMutable(), nullptr});
     if (source != (isDead ? getMostSpecificType(source, result) : result))
       return op.getResult().setType(cast<TensorType>(result));
-    idleCasts.push_back(op);
-    Value origin = skipIdleCasts(op.getSource());
-    idleSources[op] = origin;
+    // Where dominance does not hold, casts may form a cycle.
+    if (Value origin = skipIdleCasts(op.getSource()); origin != op) {
+      idleCasts.push_back(op);
+      idleSources[op] = origin;
+    }
   }
 
   /// Lets the op's verifier decide what it can take.
@@ -273,7 +275,17 @@ private:
     Value value = operand->get(), source = skipIdleCasts(value);
     if (constant)
       return getSharedConstant(source, constant);
-    if (!type || source.getType() == type)
+    if (!type) {
+      // In dead code, the source may conflict with what the cast claims.
+      Type claimed = operand->getOwner()->getResult(0).getType();
+      if (getMostSpecificType(source.getType(), claimed))
+        return source;
+      if (getMostSpecificType(value.getType(), claimed))
+        return value;
+      return getSharedCast(source,
+                           getLeastSpecificType(source.getType(), claimed));
+    }
+    if (source.getType() == type)
       return source;
     if (value.getType() == type)
       return value;
@@ -285,8 +297,7 @@ private:
       return getSharedCast(source, type);
     // The type holds only where this user runs; in dead code, not even there.
     if (!merged)
-      source = getSharedCast(source,
-                             graph.getSlots()[graph.getSlot(value)].declared);
+      source = getSharedCast(source, getLeastSpecificType(known, type));
     builder.setInsertionPoint(operand->getOwner());
     return tensor::CastOp::create(builder, operand->getOwner()->getLoc(), type,
                                   source);

@@ -276,9 +276,13 @@ void Solver::visitRule(Instance &instance, NodeId node) {
 }
 
 /// Results for an op that fails even on its operands' ranks. They never exist,
-/// so any rank is true of them.
-static Facts inventRanks(Operation *op, ArrayRef<Fact> operands) {
-  Facts results = getDeclaredFacts(op->getResultTypes());
+/// so where its rule fixes no rank, that of an operand is as true as any.
+static Facts inventRanks(FlowGraph::Node node, ArrayRef<Fact> operands) {
+  Transfer declared =
+      transfer(node.op, node.kind, getDeclaredFacts(node.op->getOperandTypes()),
+               std::nullopt);
+  Facts results = declared.fault ? getDeclaredFacts(node.op->getResultTypes())
+                                 : declared.results;
   for (Fact &result : results)
     for (const Fact &operand : operands)
       result.type = addRank(result.type, operand.type);
@@ -294,7 +298,8 @@ void Solver::visitDeadRule(Instance &instance, NodeId node, Facts operands) {
   if (state != NodeState::Faulty)
     state = outcome.fault ? NodeState::Faulty : NodeState::Dead;
   joinResults(instance, node,
-              outcome.fault ? inventRanks(op, operands) : outcome.results);
+              outcome.fault ? inventRanks({op, kind}, operands)
+                            : outcome.results);
 }
 
 Instance &Solver::chooseCallee(const Function &function,
