@@ -207,7 +207,9 @@ class FlowProgram:
 
     def fill(self, count: int) -> None:
         makers = [self.gelu, self.compress, self.repeat, self.diagonal, self.add, self.tanh]
-        makers += [self.concat, self.halve, self.pin, self.select, self.call, self.call]
+        makers += [self.concat, self.halve, self.select, self.call, self.call]
+        # Upstream cannot bufferize a cast that is known to fail, even under a guard.
+        makers += [self.pin] * (not self.tame)
         if self.level < 2:
             makers += [self.if_, self.for_, self.for_, self.while_, self.switch]
         if self.level < 2 and not self.tame:

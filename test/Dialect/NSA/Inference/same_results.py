@@ -39,8 +39,10 @@ def run_without_inference(program, inputs):
         "mlir-runner", "-e=driver", "--entry-point-result=void", *LIBRARIES, stdin=lowered
     )
     sizes, data = re.search(r"sizes = \[(.*?)\].*data =(.*)", printed, re.S).groups()
-    values = [float(number) for number in re.findall(r"[^][,\s]+", data)]
-    return np.reshape(values, [int(size) for size in sizes.split(",")])
+    shape = [int(size) for size in sizes.split(",")]
+    # The printer shows stray numbers for an empty tensor.
+    numbers = re.findall(r"[^][,\s]+", data) if all(shape) else []
+    return np.reshape([float(number) for number in numbers], shape)
 
 
 def find_faults(seed):
