@@ -5,6 +5,8 @@ project(NSA VERSION 0.1.0 LANGUAGES C CXX
 option(NSA_BUILD_TOOLS "Build the tools and the plugin" ${PROJECT_IS_TOP_LEVEL})
 option(NSA_BUILD_TESTS "Add the check-nsa target" ${PROJECT_IS_TOP_LEVEL})
 option(NSA_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
+# Most of a file's compile time goes to MLIR's headers.
+option(NSA_UNITY_BUILD "Compile each library's files in batches" ON)
 option(NSA_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
 option(NSA_SANITIZE "Build with ASan and UBSan" OFF)
 

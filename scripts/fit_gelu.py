@@ -70,7 +70,7 @@ def fit_mills_ratio(terms: int, pole: float) -> str:
     a = np.linspace(0, 13.3, 1500)
     gauss = np.exp(-a * a / 2)
     ratio = exact_tail(a) / gauss + a / math.sqrt(2 * math.pi)
-    powers = np.vander(a / (a + pole), terms + 1)[:, :-1]
+    powers = np.vander(a / (a + pole), terms + 1)[:, :-1].astype(np.float64)
     allowed = np.minimum(ABSOLUTE_ERROR / gauss, 3e-5)
     return describe(*minimax(powers, ratio - 0.5, allowed))
 

@@ -26,7 +26,7 @@ static std::string quote(StringRef value) {
   return ("'" + value + "'").str();
 }
 
-static std::string count(size_t number, StringRef noun) {
+static std::string describeCount(size_t number, StringRef noun) {
   return (Twine(number) + " " + noun + (number == 1 ? "" : "s")).str();
 }
 
@@ -49,8 +49,8 @@ Error nsa::checkValueCounts(const Signature &signature,
   size_t wanted = signature.parameters.size(), given = options.inputs.size();
   if (given != wanted)
     return createStringError(
-        "@" + signature.name + " takes " + count(wanted, "argument") +
-        ", but got " + count(given, "input") + ": " +
+        "@" + signature.name + " takes " + describeCount(wanted, "argument") +
+        ", but got " + describeCount(given, "input") + ": " +
         (given < wanted
              ? "there is no --input for argument " + Twine(given) + ", " +
                    signature.parameters[given].spelling
@@ -59,10 +59,10 @@ Error nsa::checkValueCounts(const Signature &signature,
   for (auto [flag, size] : {std::pair("--output", options.outputs.size()),
                             std::pair("--expect", options.expected.size())})
     if (size && size != signature.results.size())
-      return createStringError("@" + signature.name + " has " +
-                               count(signature.results.size(), "result") +
-                               ", but got " + Twine(size) + " " + flag +
-                               "; give one for each result, or none");
+      return createStringError(
+          "@" + signature.name + " has " +
+          describeCount(signature.results.size(), "result") + ", but got " +
+          Twine(size) + " " + flag + "; give one for each result, or none");
   return Error::success();
 }
 

@@ -39,8 +39,8 @@ static LogicalResult verifyPassable(func::FuncOp function, StringRef role,
     if (isa<UnrankedMemRefType>(type))
       return error << "ranked, but found it unranked; give the arguments "
                       "ranks, as --nsa-refine-arguments does";
-    return error << "a number, or a tensor of numbers of rank " << NSA_MAX_RANK
-                 << " or less, but found " << type;
+    return error << "a number, or a tensor of numbers of rank "
+                 << int{NSA_MAX_RANK} << " or less, but found " << type;
   }
   return success();
 }

@@ -214,6 +214,9 @@ struct ToLLVMPass final : nsa::impl::CPUToLLVMPassBase<ToLLVMPass> {
     SmallVector<UnrealizedConversionCastOp> casts;
     module.walk([&](UnrealizedConversionCastOp op) { casts.push_back(op); });
     reconcileUnrealizedCasts(casts);
+    // Upstream leaves arith's attribute on conversions, and mlir-translate
+    // refuses it.
+    module.walk([](Operation *op) { op->removeDiscardableAttr("fastmath"); });
     if (failed(verifyConverted(module)))
       signalPassFailure();
   }

@@ -255,6 +255,8 @@ SmallVector<Value> nsa::lowerToLinalg(CompressGradOp op, Lowering &lowering) {
                 : skip(op.getDw(), dwShape)};
   };
 
+  if (lowering.product(dxShape).known == 0)
+    return build(false);
   // The sum for dx reads a row of dy even where it masks the term.
   Condition isEmpty = lowering.equal(lowering.product(dyShape), 0);
   if (isEmpty.known)

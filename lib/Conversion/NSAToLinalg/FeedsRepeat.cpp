@@ -153,7 +153,7 @@ Value Repeater::fillChunk(Value part, const Size &chunk, const Size &firstRow,
 
 Value Repeater::build() {
   Type elementType = getElementTypeOrSelf(op.getFeeds());
-  if (feedCount.known == 0)
+  if (feedCount.known == 0 || op.getFeeds().getType().getDimSize(0) == 0)
     return lowering.createZeros(shape, elementType);
 
   Size width = lowering.product(ArrayRef(shape).drop_front());

@@ -50,7 +50,21 @@ static LogicalResult convertCheck(CheckOp check, PatternRewriter &rewriter) {
   return success();
 }
 
-/// Results that need no computing: they are empty, or a check has failed.
+/// Whether the static sizes alone overflow when multiplied. Such a tensor
+/// exists only if another size is 0, and its dimensions cannot be merged.
+static bool isVast(Type type) {
+  int64_t product = 1;
+  return llvm::any_of(cast<TensorType>(type).getShape(), [&](int64_t size) {
+    return size > 0 && llvm::MulOverflow(product, size, product);
+  });
+}
+
+static bool hasVastOperand(Operation *op) {
+  return llvm::any_of(op->getOperandTypes(), isVast);
+}
+
+/// Results that need no computing: they are empty or sum no terms, or a check
+/// has failed.
 static SmallVector<Value> createPlaceholders(Operation *op,
                                              Lowering &lowering) {
   SmallVector<Value> values;
@@ -62,13 +76,21 @@ static SmallVector<Value> createPlaceholders(Operation *op,
     else if (type.hasRank())
       for (int64_t size : type.getShape())
         shape.push_back(ShapedType::isStatic(size) ? size : 0);
-    values.push_back(lowering.createEmpty(shape, type.getElementType()));
+    else if (const auto &rule =
+                 lowering.getResults()[result.getResultNumber()].shape)
+      shape.assign(rule->size(), 0);
+    else
+      shape.push_back(0);
+    values.push_back(hasVastOperand(op)
+                         ? lowering.createZeros(shape, type.getElementType())
+                         : lowering.createEmpty(shape, type.getElementType()));
   }
   return values;
 }
 
 static bool isKnownEmpty(const RuleResult &result) {
-  return llvm::any_of(*result.shape,
+  return isVast(result.getType()) ||
+         llvm::any_of(*result.shape,
                       [](const Size &size) { return size.known == 0; });
 }
 
@@ -97,7 +119,8 @@ public:
     Lowering lowering(builder, op, options.runtimeChecks);
     lowering.run(cast<ShapeRuleOpInterface>(op));
     SmallVector<Value> results =
-        lowering.getFault() || llvm::all_of(lowering.getResults(), isKnownEmpty)
+        lowering.getFault() || hasVastOperand(op) ||
+                llvm::all_of(lowering.getResults(), isKnownEmpty)
             ? createPlaceholders(op, lowering)
             : lower(op, lowering);
     for (auto [result, type] : llvm::zip_equal(results, op->getResultTypes()))
