@@ -32,11 +32,16 @@ static void convertScalarSelect(arith::SelectOp op) {
 static void decompose(linalg::AggregatedOpInterface op) {
   if (!llvm::all_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
     return;
-  OpBuilder builder(op);
-  FailureOr<SmallVector<Value>> results = op.decomposeOperation(builder);
+  IndexBuilder b(op);
+  // The parts take the result's type for the destination's.
+  if (auto destinations = dyn_cast<DestinationStyleOpInterface>(*op))
+    for (auto [init, type] : llvm::zip_equal(destinations.getDpsInitsMutable(),
+                                             op->getResultTypes()))
+      init.set(b.createOrFold<tensor::CastOp>(type, init.get()));
+  FailureOr<SmallVector<Value>> results = op.decomposeOperation(b);
   if (failed(results))
     return;
-  IndexBuilder b(op);
+  b.setInsertionPoint(op);
   for (auto [old, result] : llvm::zip_equal(op->getResults(), *results))
     old.replaceAllUsesWith(
         b.createOrFold<tensor::CastOp>(old.getType(), result));

@@ -162,6 +162,11 @@ Value Repeater::build() {
   Size chunks =
       lowering.add(lowering.div(lowering.sub(shape[0], 1), rowsPerChunk), 1);
   chunks = lowering.select(lowering.equal(width, 0), 0, chunks);
+  // A result too large for memory fails before its tables are filled.
+  Shape flatShape = {shape[0]};
+  if (shape.size() > 1)
+    flatShape.push_back(width);
+  Value result = lowering.createEmpty(flatShape, elementType);
   locateChunks(chunks);
   feeds = lowering.mergeDims(op.getFeeds(), 1, shape.size() - 1);
 
@@ -177,10 +182,7 @@ Value Repeater::build() {
         b, part, arguments[1], slice.getMixedOffsets(), slice.getMixedSizes(),
         slice.getMixedStrides());
   };
-  Shape flatShape = {shape[0]};
-  if (shape.size() > 1)
-    flatShape.push_back(width);
-  Value result = lowering.createEmpty(flatShape, elementType);
+
   result = scf::ForallOp::create(b, lowering.getFoldResult(chunks), result,
                                  std::nullopt, buildChunk)
                .getResult(0);
