@@ -4,7 +4,7 @@
 
 #include "CPU/IndexBuilder.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
@@ -28,23 +28,20 @@ static void convertScalarSelect(arith::SelectOp op) {
   op.erase();
 }
 
-/// Splits an op such as linalg.softmax into structured ops, which have checks.
-static void decompose(linalg::AggregatedOpInterface op) {
-  if (!llvm::all_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
+/// No upstream pass turns a softmax into loops.
+static void decomposeSoftmax(linalg::SoftmaxOp op) {
+  if (!op.hasPureTensorSemantics())
     return;
+  // The parts take the input's type for the destination's.
   IndexBuilder b(op);
-  // The parts take the result's type for the destination's.
-  if (auto destinations = dyn_cast<DestinationStyleOpInterface>(*op))
-    for (auto [init, type] : llvm::zip_equal(destinations.getDpsInitsMutable(),
-                                             op->getResultTypes()))
-      init.set(b.createOrFold<tensor::CastOp>(type, init.get()));
+  op.getOutputMutable().set(
+      b.createOrFold<tensor::CastOp>(op.getInput().getType(), op.getOutput()));
   FailureOr<SmallVector<Value>> results = op.decomposeOperation(b);
   if (failed(results))
     return;
-  b.setInsertionPoint(op);
-  for (auto [old, result] : llvm::zip_equal(op->getResults(), *results))
-    old.replaceAllUsesWith(
-        b.createOrFold<tensor::CastOp>(old.getType(), result));
+  Value old = op->getResult(0);
+  old.replaceAllUsesWith(
+      b.createOrFold<tensor::CastOp>(old.getType(), results->front()));
   op.erase();
 }
 
@@ -66,6 +63,6 @@ static void convertExpansion(tensor::ExpandShapeOp op) {
 
 void nsa::normalizeUpstreamOps(Operation *root) {
   root->walk(convertScalarSelect);
-  root->walk(decompose);
+  root->walk(decomposeSoftmax);
   root->walk(convertExpansion);
 }
