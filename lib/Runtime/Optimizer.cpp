@@ -25,6 +25,11 @@ struct KeepInstructionOrder final : OptPassGate {
 void mlir::nsa::optimizeLLVMIR(Module &module, TargetMachine &machine) {
   static KeepInstructionOrder gate;
   module.getContext().setOptPassGate(gate);
+  // Otherwise a spilled vector may straddle two pages of the stack, and its
+  // loop then runs several times slower.
+  for (Function &function : module)
+    if (!function.isDeclaration())
+      function.addFnAttr("stackrealign");
 
   // The CPU pipeline has chosen vector sizes and unrolling already. LLVM's own
   // attempts would only cost compile time.

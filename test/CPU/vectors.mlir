@@ -4,8 +4,10 @@
 // RUN: %{vectors} --nsa-to-llvm-pipeline=cpu=skylake-avx512 2>&1 | FileCheck %s --check-prefix=AVX512
 // RUN: %{vectors} --nsa-to-llvm-pipeline=cpu=x86-64 2>&1 | FileCheck %s --check-prefix=SSE
 // RUN: not nsa-opt %s --nsa-to-llvm-pipeline=cpu=hazwell 2>&1 | FileCheck %s --check-prefix=UNKNOWN
+// RUN: nsa-run %s --function small_gelu --emit-llvm=- | FileCheck %s --check-prefix=STACK
 
 // UNKNOWN: unknown CPU 'hazwell'; expected one of {{.*}}haswell
+// STACK: attributes #{{.*}} "stackrealign"
 
 // Rows of 3 are merged into one of 300, whose last vector overlaps.
 // CHECK-LABEL: @small_gelu

@@ -83,7 +83,9 @@ static void expandPoison(ub::PoisonOp op) {
   if (!type)
     return;
   IndexBuilder b(op);
-  auto ranked = type.hasRank() ? cast<RankedTensorType>(type) : type.clone({0});
+  auto ranked = type.hasRank()
+                    ? cast<RankedTensorType>(type)
+                    : RankedTensorType::get(int64_t{0}, type.getElementType());
   SmallVector<Value> sizes(ranked.getNumDynamicDims(), b.index(0));
   Value empty = tensor::EmptyOp::create(b, ranked, sizes);
   op.replaceAllUsesWith(b.createOrFold<tensor::CastOp>(type, empty));

@@ -7,8 +7,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/NSA/Shape/Compress.h"
-#include "Conversion/NSAToLinalg/Lowering.h"
 
+#include "Conversion/NSAToLinalg/Lowering.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

@@ -6,8 +6,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/NSA/Shape/FillDiagonal.h"
-#include "Conversion/NSAToLinalg/Lowering.h"
 
+#include "Conversion/NSAToLinalg/Lowering.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;

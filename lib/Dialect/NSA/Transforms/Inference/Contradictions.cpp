@@ -100,6 +100,7 @@ private:
   }
 
   void addCallees(bool onlySure) {
+    // NOLINTNEXTLINE(modernize-loop-convert): the body appends to `order`.
     for (size_t next = 0; next < order.size(); ++next) {
       Instance &caller = *order[next];
       for (NodeId node : caller.getGraph().getCalls()) {

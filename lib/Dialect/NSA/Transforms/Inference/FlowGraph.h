@@ -57,10 +57,10 @@ public:
 
   SlotId getSlot(Value value) const { return valueSlots.at(value.getImpl()); }
   ArrayRef<SlotId> getOperandSlots(NodeId node) const {
-    return getPorts(2 * node);
+    return getPorts(size_t{2} * node);
   }
   ArrayRef<SlotId> getResultSlots(NodeId node) const {
-    return getPorts(2 * node + 1);
+    return getPorts(size_t{2} * node + 1);
   }
   /// The slot that `operand` is forwarded to.
   std::optional<SlotId> getTarget(OpOperand &operand) const;
