@@ -3,16 +3,10 @@
 #ifndef LIB_CPU_ACCESS_H
 #define LIB_CPU_ACCESS_H
 
+#include "Support/Elements.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace mlir::nsa {
-
-/// The bytes that an element takes in a buffer.
-inline int64_t getElementBytes(MemRefType type) {
-  if (!type.getElementType().isIntOrFloat())
-    return sizeof(int64_t);
-  return llvm::bit_ceil(llvm::divideCeil(type.getElementTypeBitWidth(), 8));
-}
 
 /// A view of a `memref.load` or a `memref.store`.
 class Access {
@@ -29,6 +23,9 @@ public:
   unsigned getBufferPosition() const { return isStore() ? 1 : 0; }
   Value getBuffer() const { return op->getOperand(getBufferPosition()); }
   MemRefType getType() const { return cast<MemRefType>(getBuffer().getType()); }
+  int64_t getElementBytes() const {
+    return nsa::getElementBytes(getType().getElementType());
+  }
   OperandRange getIndices() const {
     return op->getOperands().drop_front(getBufferPosition() + 1);
   }

@@ -1,6 +1,7 @@
 nsa_add_library(NSACPU
   SOURCES
     LLVM/AddEntries.cpp
+    LLVM/ExpandArithmetic.cpp
     LLVM/ReturnErrors.cpp
     LLVM/ToLLVM.cpp
     Loops/Distribute.cpp

@@ -17,7 +17,6 @@
 using namespace mlir;
 
 void nsa::registerNSADialects(DialectRegistry &registry) {
-  // Dialects.
   registry.insert<NSADialect, ascend::AscendDialect, func::FuncDialect>();
   func::registerInlinerExtension(registry);
 }
@@ -25,7 +24,6 @@ void nsa::registerNSADialects(DialectRegistry &registry) {
 void nsa::registerNSAPasses() {
   static std::once_flag once;
   std::call_once(once, [] {
-    // Passes.
     registerNSAToAscendPasses();
     registerNSATransformsPasses();
     registerNSAConversionPasses();
@@ -36,7 +34,6 @@ void nsa::registerNSAPasses() {
 void nsa::registerNSAPipelines() {
   static std::once_flag once;
   std::call_once(once, [] {
-    // Pipelines.
     registerNSAToLLVMPipeline();
     registerNSAToAscendPipeline();
   });

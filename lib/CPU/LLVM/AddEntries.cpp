@@ -50,7 +50,7 @@ static Value buildByteCount(IndexBuilder &b, MemRefType type,
                             ValueRange sizes) {
 
   Value zero = b.index(0), fits = b.truth(true), isEmpty = b.truth(false);
-  Value bytes = b.index(getElementBytes(type));
+  Value bytes = b.index(getElementBytes(type.getElementType()));
   for (Value size : sizes) {
     Value isValid = b.less(b.index(-1), size);
     if (!matchPattern(isValid, m_One()))

@@ -3,6 +3,7 @@
 #include "CPU/LLVM/ReturnErrors.h"
 
 #include "Dialect/NSA/CPU/CallingConvention.h"
+#include "Dialect/NSA/IR/Checks.h"
 #include "Dialect/NSA/IR/NSAOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Parser/Parser.h"
@@ -185,10 +186,7 @@ private:
 } // namespace
 
 Value ErrorPaths::getFormat(CheckOp check) {
-  SmallVector<std::string> pieces = check.getErrorPieces();
-  for (std::string &piece : pieces)
-    piece = llvm::join(llvm::split(piece, '%'), "%%");
-  std::string text = llvm::join(pieces, "%lld") + '\0';
+  std::string text = getPrintfFormat(check) + '\0';
   LLVM::GlobalOp &global = formats[text];
   if (!global) {
     OpBuilder builder(check->getParentOp());

@@ -3,6 +3,7 @@
 #include "CPU/IndexBuilder.h"
 #include "CPU/Tensors/Normalize.h"
 #include "Dialect/NSA/CPU/Passes.h"
+#include "Dialect/NSA/IR/Checks.h"
 #include "Dialect/NSA/IR/NSAOps.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -199,15 +200,6 @@ static void guardDivision(Operation *op) {
           "overflows: it divides the lowest integer by -1");
 }
 
-static void convertAssert(cf::AssertOp op) {
-  // A `{}` would stand for a value.
-  std::string message = llvm::join(llvm::split(op.getMsg(), "{}"), "{ }");
-  IndexBuilder b(op);
-  if (!matchPattern(op.getArg(), m_One()))
-    CheckOp::create(b, op.getArg(), message, ValueRange());
-  op.erase();
-}
-
 namespace {
 struct GuardPass final : nsa::impl::CPUGuardPassBase<GuardPass> {
   void getDependentDialects(DialectRegistry &registry) const override {
@@ -221,9 +213,9 @@ struct GuardPass final : nsa::impl::CPUGuardPassBase<GuardPass> {
     Operation *root = getOperation();
     normalizeUpstreamOps(root);
     root->walk(guardShapes);
-    root->walk(convertAssert);
 
     RewritePatternSet patterns(&getContext());
+    patterns.add(convertAssertToCheck);
     linalg::populateElementwiseToLinalgConversionPatterns(patterns);
     walkAndApplyPatterns(root, std::move(patterns));
     root->walk(guardDivision);

@@ -3,6 +3,7 @@
 #include "CPU/Tensors/Normalize.h"
 
 #include "CPU/IndexBuilder.h"
+#include "Conversion/NSAToLinalg/Lowering.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -45,24 +46,10 @@ static void decomposeSoftmax(linalg::SoftmaxOp op) {
   op.erase();
 }
 
-/// --expand-strided-metadata crashes on two dynamic sizes in one group.
-static void convertExpansion(tensor::ExpandShapeOp op) {
-  auto isDynamic = [&](int64_t dim) { return op.getType().isDynamicDim(dim); };
-  if (llvm::all_of(op.getReassociationIndices(), [&](ArrayRef<int64_t> group) {
-        return llvm::count_if(group, isDynamic) < 2;
-      }))
-    return;
-  IndexBuilder b(op);
-  Value shape = tensor::FromElementsOp::create(
-      b, getValueOrCreateConstantIndexOp(b, op.getLoc(),
-                                         op.getMixedOutputShape()));
-  op->replaceAllUsesWith(
-      tensor::ReshapeOp::create(b, op.getType(), op.getSrc(), shape));
-  op.erase();
-}
-
 void nsa::normalizeUpstreamOps(Operation *root) {
   root->walk(convertScalarSelect);
   root->walk(decomposeSoftmax);
-  root->walk(convertExpansion);
+  IRRewriter rewriter(root->getContext());
+  root->walk(
+      [&](tensor::ExpandShapeOp op) { avoidDynamicExpansion(rewriter, op); });
 }

@@ -38,7 +38,7 @@ void nsa::prefetchNextWindow(IndexBuilder &b, memref::LoadOp load,
     return;
   // In an unrolled loop, the first copy prefetches for all.
   int64_t step = loop.getConstantStep()->getSExtValue();
-  int64_t bytes = getElementBytes(load.getMemRefType());
+  int64_t bytes = getElementBytes(load.getType());
   if (start.getIndices().size() != 1 ||
       width * step * bytes < kCacheLineBytes / 2)
     return;

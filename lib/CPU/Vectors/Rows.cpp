@@ -104,7 +104,7 @@ Value RowVectorizer::buildStreamCondition(Access store, int64_t granule) {
   auto toValue = [&](OpFoldResult size) {
     return getValueOrCreateConstantIndexOp(b, b.getLoc(), size);
   };
-  Value bytes = b.index(getElementBytes(store.getType()));
+  Value bytes = b.index(store.getElementBytes());
   for (OpFoldResult size : allocation.getMixedSizes())
     bytes = b.mul(bytes, toValue(size));
   Value condition = b.less(b.index(kMinStreamedBytes - 1), bytes);
@@ -178,7 +178,7 @@ void RowVectorizer::run() {
   std::optional<Access> store = getOnlyStore();
   if (store && isRepeatable && target.canStream &&
       loop->getParentOfType<omp::ParallelOp>()) {
-    int64_t granule = kStreamAlignment / getElementBytes(store->getType());
+    int64_t granule = kStreamAlignment / store->getElementBytes();
     b.branch(
         buildStreamCondition(*store, granule), [&] { buildStreamed(granule); },
         [&] { buildCached(); });

@@ -1,10 +1,17 @@
 nsa_add_library(NSAToAscend
   SOURCES
     ChipLimits.cpp
+    Compress.cpp
+    FeedsRepeat.cpp
+    FillDiagonal.cpp
+    GeluGrad.cpp
     HostCodeBuilder.cpp
+    Legality.cpp
+    NSAToAscend.cpp
     OperatorPatterns.cpp
-    Passes.cpp
+    Pipeline.cpp
     TensorPatterns.cpp
+    ValidateTarget.cpp
   LINK
     NSAAscendDialect
     NSADialect

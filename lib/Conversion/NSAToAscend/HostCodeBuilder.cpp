@@ -60,13 +60,6 @@ Size HostCodeBuilder::getRank(Value tensor) {
   return Size(builder.createOrFold<ascend::RankOp>(op->getLoc(), tensor));
 }
 
-Condition HostCodeBuilder::isEmpty(ArrayRef<Size> shape) {
-  Condition empty = false;
-  for (const Size &size : shape)
-    empty = either(empty, equal(size, 0));
-  return empty;
-}
-
 std::pair<Type, SmallVector<Value>>
 HostCodeBuilder::getTypeAndSizes(Type element, ArrayRef<Size> shape) {
   SmallVector<int64_t> staticSizes;

@@ -27,7 +27,7 @@ public:
   Size getSize(Value tensor, const Size &dim);
   Shape getSizes(Value tensor);
   Size getRank(Value tensor);
-  Condition isEmpty(ArrayRef<Size> shape);
+
   Value allocate(Type element, ArrayRef<Size> shape);
   /// `shape` from the row-major position `offset` of `tensor` on.
   Value view(Value tensor, const Size &offset, ArrayRef<Size> shape);

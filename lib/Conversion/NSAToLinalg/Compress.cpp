@@ -229,14 +229,24 @@ Value Windows::differentiateTokens(Value dy, ArrayRef<Size> shape) {
 }
 
 SmallVector<Value> nsa::lowerToLinalg(CompressOp op, Lowering &lowering) {
-  const Shape &shape = lowering.getResultShape();
-  return {Windows(op, lowering, shape).compress(shape)};
+  Shape shape = lowering.getResultShape();
+  Type elementType = getElementTypeOrSelf(op.getX());
+  // Tokens without elements take no memory, so their windows may be countless.
+  Shape token(ArrayRef(shape).take_back(2));
+  return lowering.choose(
+      lowering.isEmpty(token),
+      [&]() -> SmallVector<Value> {
+        return {lowering.createEmpty(shape, elementType)};
+      },
+      [&]() -> SmallVector<Value> {
+        return {Windows(op, lowering, shape).compress(shape)};
+      });
 }
 
 SmallVector<Value> nsa::lowerToLinalg(CompressGradOp op, Lowering &lowering) {
   Shape dyShape = lowering.getOperandShape(op.getDyMutable());
-  const Shape &dxShape = lowering.getResultShape(0);
-  const Shape &dwShape = lowering.getResultShape(1);
+  Shape dxShape = lowering.getResultShape(0);
+  Shape dwShape = lowering.getResultShape(1);
   Type elementType = getElementTypeOrSelf(op.getX());
 
   auto build = [&](bool hasTerms) -> SmallVector<Value> {
@@ -255,18 +265,9 @@ SmallVector<Value> nsa::lowerToLinalg(CompressGradOp op, Lowering &lowering) {
                 : skip(op.getDw(), dwShape)};
   };
 
-  if (lowering.product(dxShape).known == 0)
-    return build(false);
   // The sum for dx reads a row of dy even where it masks the term.
-  Condition isEmpty = lowering.equal(lowering.product(dyShape), 0);
-  if (isEmpty.known)
-    return build(!*isEmpty.known);
-  auto branch = [&](bool hasTerms) {
-    return [&, hasTerms](OpBuilder &, Location) {
-      scf::YieldOp::create(lowering.b, build(hasTerms));
-    };
-  };
-  return scf::IfOp::create(lowering.b, isEmpty.value, branch(false),
-                           branch(true))
-      .getResults();
+  Condition isEmpty = lowering.isEmpty(dxShape);
+  return lowering.choose(
+      lowering.either(isEmpty, lowering.isEmpty(dyShape)),
+      [&] { return build(false); }, [&] { return build(true); });
 }

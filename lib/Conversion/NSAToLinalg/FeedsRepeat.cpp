@@ -44,7 +44,7 @@ private:
   FeedsRepeatOp op;
   Lowering &lowering;
   ImplicitLocOpBuilder &b;
-  const Shape &shape;
+  Shape shape;
   Size feedCount, rowsPerChunk;
   /// The feeds, with all dimensions after the first merged.
   Value feeds;

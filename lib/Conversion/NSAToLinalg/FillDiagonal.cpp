@@ -15,7 +15,7 @@ using namespace mlir::nsa;
 
 SmallVector<Value> nsa::lowerToLinalg(FillDiagonalV2Op op, Lowering &lowering) {
   ImplicitLocOpBuilder &b = lowering.b;
-  const Shape &shape = lowering.getResultShape();
+  Shape shape = lowering.getResultShape();
   SmallVector<Value> origin(op.getValue().getType().getRank(),
                             lowering.materialize(Size(0)));
   Value value = tensor::ExtractOp::create(b, op.getValue(), origin);

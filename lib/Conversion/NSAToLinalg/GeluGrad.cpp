@@ -145,7 +145,7 @@ class BroadcastOperand {
 public:
   BroadcastOperand(OpOperand &operand, Lowering &lowering)
       : lowering(lowering), indexed{operand.get(), {}} {
-    const Shape &result = lowering.getResultShape();
+    Shape result = lowering.getResultShape();
     Shape shape = lowering.getOperandShape(operand);
     int loop = result.size() - shape.size();
     for (const Size &size : shape) {
@@ -196,7 +196,7 @@ SmallVector<Value> nsa::lowerToLinalg(GeluGradV2Op op, Lowering &lowering) {
   x.addTo(inputs);
 
   Type type = getElementTypeOrSelf(op.getX()), f32 = b.getF32Type();
-  const Shape &shape = lowering.getResultShape();
+  Shape shape = lowering.getResultShape();
   Lowering::Indexed output = {lowering.createEmpty(shape, type),
                               llvm::to_vector<4>(llvm::seq<int>(shape.size()))};
   return {lowering.createGeneric(inputs, output, [&](ValueRange elements) {

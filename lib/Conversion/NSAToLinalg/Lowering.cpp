@@ -3,6 +3,7 @@
 #include "Conversion/NSAToLinalg/Lowering.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -64,6 +65,22 @@ Value Lowering::mergeDims(Value tensor, unsigned first, unsigned count) {
                                          groupDims(rank, first, count));
 }
 
+Value nsa::avoidDynamicExpansion(RewriterBase &rewriter,
+                                 tensor::ExpandShapeOp op) {
+  auto isDynamic = [&](int64_t dim) { return op.getType().isDynamicDim(dim); };
+  if (llvm::all_of(op.getReassociationIndices(), [&](ArrayRef<int64_t> group) {
+        return llvm::count_if(group, isDynamic) < 2;
+      }))
+    return op;
+  rewriter.setInsertionPoint(op);
+  Value shape = tensor::FromElementsOp::create(
+      rewriter, op.getLoc(),
+      getValueOrCreateConstantIndexOp(rewriter, op.getLoc(),
+                                      op.getMixedOutputShape()));
+  return rewriter.replaceOpWithNewOp<tensor::ReshapeOp>(op, op.getType(),
+                                                        op.getSrc(), shape);
+}
+
 Value Lowering::splitDim(Value tensor, unsigned first, ArrayRef<Size> shape) {
   auto merged = cast<TensorType>(tensor.getType());
   unsigned count = shape.size() - merged.getRank() + 1;
@@ -73,22 +90,14 @@ Value Lowering::splitDim(Value tensor, unsigned first, ArrayRef<Size> shape) {
       shape, [&](const Size &size) { return getFoldResult(size); });
   auto type = RankedTensorType::get(decomposeMixedValues(sizes).first,
                                     merged.getElementType());
-  // Upstream's --expand-strided-metadata crashes on an expand_shape with two
-  // dynamic sizes in a group.
-  if (llvm::count(type.getShape().slice(first, count), ShapedType::kDynamic) >
-      1) {
-    auto values = llvm::map_to_vector(shape, [&](const Size &size) -> Value {
-      return arith::IndexCastOp::create(b, b.getI64Type(), materialize(size));
-    });
-    return tensor::ReshapeOp::create(b, type, tensor,
-                                     tensor::FromElementsOp::create(b, values));
-  }
   SmallVector<ReassociationIndices> groups =
       groupDims(shape.size(), first, count);
   // The op wants its operand static exactly where the whole group is.
   tensor = castTensor(
       tensor, tensor::CollapseShapeOp::inferCollapsedType(type, groups));
-  return tensor::ExpandShapeOp::create(b, type, tensor, groups, sizes);
+  IRRewriter rewriter(b);
+  return avoidDynamicExpansion(
+      rewriter, tensor::ExpandShapeOp::create(b, type, tensor, groups, sizes));
 }
 
 Value Lowering::extractRows(Value tensor, const Size &begin,
@@ -110,6 +119,19 @@ Value Lowering::insertSize(const Size &size, Value table,
                            const Size &position) {
   Value element = materialize(size);
   return tensor::InsertOp::create(b, element, table, materialize(position));
+}
+
+SmallVector<Value> Lowering::choose(Condition condition, Branch ifTrue,
+                                    Branch ifFalse) {
+  if (condition.known)
+    return *condition.known ? ifTrue() : ifFalse();
+  auto yield = [&](Branch branch) {
+    return [this, branch](OpBuilder &, Location) {
+      scf::YieldOp::create(b, branch());
+    };
+  };
+  return scf::IfOp::create(b, condition.value, yield(ifTrue), yield(ifFalse))
+      .getResults();
 }
 
 ValueRange Lowering::createLoop(const Size &begin, const Size &end,

@@ -4,6 +4,7 @@
 #define LIB_CONVERSION_NSATOLINALG_LOWERING_H
 
 #include "Dialect/NSA/Shape/IRShapeEvaluator.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace mlir::nsa {
 
@@ -14,9 +15,6 @@ public:
   Lowering(ImplicitLocOpBuilder &builder, Operation *op, bool emitsChecks)
       : IRShapeEvaluator(builder, op, emitsChecks), b(builder) {}
 
-  const Shape &getResultShape(unsigned index = 0) const {
-    return *getResults()[index].shape;
-  }
   Shape getOperandShape(OpOperand &operand);
 
   Value createEmpty(ArrayRef<Size> shape, Type elementType);
@@ -36,6 +34,10 @@ public:
   Value extractRows(Value tensor, const Size &begin, const Size &count);
   Size extractSize(Value table, const Size &position);
   Value insertSize(const Size &size, Value table, const Size &position);
+
+  using Branch = function_ref<SmallVector<Value>()>;
+  /// The values of an `scf.if`, or of the branch that is known to run.
+  SmallVector<Value> choose(Condition condition, Branch ifTrue, Branch ifFalse);
 
   using LoopBody = function_ref<SmallVector<Value>(Size, ValueRange)>;
   /// Passes `state` through `body` for each index from `begin` to `end`.
@@ -58,6 +60,10 @@ public:
 
   ImplicitLocOpBuilder &b;
 };
+
+/// Replaces an expansion with two dynamic sizes in one group, on which
+/// upstream's --expand-strided-metadata crashes. Gives the expanded tensor.
+Value avoidDynamicExpansion(RewriterBase &rewriter, tensor::ExpandShapeOp op);
 
 /// \name The lowerings
 /// Each gives a value for each result. Its type may be sharper than the

@@ -59,39 +59,24 @@ static bool isVast(Type type) {
   });
 }
 
-static bool hasVastOperand(Operation *op) {
-  return llvm::any_of(op->getOperandTypes(), isVast);
-}
-
-/// Results that need no computing: they are empty or sum no terms, or a check
-/// has failed.
-static SmallVector<Value> createPlaceholders(Operation *op,
-                                             Lowering &lowering) {
-  SmallVector<Value> values;
-  for (OpResult result : op->getResults()) {
-    auto type = cast<TensorType>(result.getType());
-    Shape shape;
-    if (!lowering.getFault())
-      shape = lowering.getResultShape(result.getResultNumber());
-    else if (type.hasRank())
-      for (int64_t size : type.getShape())
-        shape.push_back(ShapedType::isStatic(size) ? size : 0);
-    else if (const auto &rule =
-                 lowering.getResults()[result.getResultNumber()].shape)
-      shape.assign(rule->size(), 0);
-    else
-      shape.push_back(0);
-    values.push_back(hasVastOperand(op)
-                         ? lowering.createZeros(shape, type.getElementType())
-                         : lowering.createEmpty(shape, type.getElementType()));
-  }
-  return values;
-}
-
-static bool isKnownEmpty(const RuleResult &result) {
-  return isVast(result.getType()) ||
-         llvm::any_of(*result.shape,
-                      [](const Size &size) { return size.known == 0; });
+/// Results that need no computing, as a check has failed, or they are empty or
+/// sum no terms. Gives none for any other op.
+static SmallVector<Value> createTrivialResults(Operation *op,
+                                               Lowering &lowering) {
+  auto isEmpty = [](const RuleResult &result) {
+    TensorType type = result.getType();
+    return isVast(type) || llvm::is_contained(type.getShape(), 0);
+  };
+  bool hasNoTerms = llvm::any_of(op->getOperandTypes(), isVast);
+  if (!lowering.getFault() && !hasNoTerms &&
+      !llvm::all_of(lowering.getResults(), isEmpty))
+    return {};
+  return llvm::map_to_vector(op->getResults(), [&](OpResult result) {
+    Shape shape = lowering.getResultShape(result.getResultNumber());
+    Type element = getElementTypeOrSelf(result);
+    return hasNoTerms ? lowering.createZeros(shape, element)
+                      : lowering.createEmpty(shape, element);
+  });
 }
 
 namespace {
@@ -118,11 +103,9 @@ public:
     ImplicitLocOpBuilder builder(op->getLoc(), rewriter);
     Lowering lowering(builder, op, options.runtimeChecks);
     lowering.run(cast<ShapeRuleOpInterface>(op));
-    SmallVector<Value> results =
-        lowering.getFault() || hasVastOperand(op) ||
-                llvm::all_of(lowering.getResults(), isKnownEmpty)
-            ? createPlaceholders(op, lowering)
-            : lower(op, lowering);
+    SmallVector<Value> results = createTrivialResults(op, lowering);
+    if (results.empty())
+      results = lower(op, lowering);
     for (auto [result, type] : llvm::zip_equal(results, op->getResultTypes()))
       result = lowering.castTensor(result, type);
 

@@ -2,10 +2,10 @@
 
 #include "Dialect/Ascend/IR/AscendOps.h"
 
+#include "Support/Elements.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
-#include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -49,32 +49,15 @@ StringRef ascend::getDataTypeName(Type type) {
 }
 
 unsigned ascend::getElementSize(Type type) {
-  return type.isIndex() ? 8 : llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
+  return nsa::getElementBytes(type);
 }
 
 uint64_t ascend::countElements(ShapedType type) {
-  uint64_t count = 1;
-  for (uint64_t size : type.getShape())
-    count = llvm::SaturatingMultiply(count, size);
-  return count;
+  return nsa::countElements(type.getShape());
 }
 
 DenseElementsAttr ascend::getDenseElements(Attribute constant) {
-  auto resource = dyn_cast_if_present<DenseResourceElementsAttr>(constant);
-  if (!resource)
-    return dyn_cast_if_present<DenseIntOrFPElementsAttr>(constant);
-  ShapedType type = resource.getType();
-  ArrayRef<char> bytes = resource.getData();
-  if (!type.getElementType().isIntOrIndexOrFloat() ||
-      llvm::SaturatingMultiply<uint64_t>(
-          countElements(type), getElementSize(type.getElementType())) !=
-          bytes.size())
-    return nullptr;
-  // A resource has a byte for each i1, where a dense attribute has a bit.
-  if (type.getElementType().isInteger(1))
-    return DenseElementsAttr::get(
-        type, ArrayRef<bool>(SmallVector<bool>(bytes.begin(), bytes.end())));
-  return DenseElementsAttr::getFromRawBuffer(type, bytes);
+  return nsa::getDenseElements(constant);
 }
 
 LogicalResult

@@ -3,6 +3,7 @@
 #include "Target/AscendCpp/EmitCStages.h"
 
 #include "Dialect/Ascend/IR/AscendOps.h"
+#include "Dialect/NSA/IR/Checks.h"
 #include "Dialect/NSA/IR/NSAOps.h"
 #include "Target/AscendCpp/Spelling.h"
 #include "mlir/Conversion/ArithToEmitC/ArithToEmitC.h"
@@ -155,13 +156,11 @@ static Results emit(const CppBuilder &cpp, AppendOp, AppendOp::Adaptor args) {
 
 static Results emit(const CppBuilder &cpp, nsa::CheckOp op,
                     nsa::CheckOp::Adaptor args) {
-  auto escape = [](StringRef piece) {
-    return llvm::join(llvm::split(piece, "%"), StringRef("%%"));
-  };
+
   SmallVector<Value> arguments(args.getOperands());
-  std::string format =
-      llvm::join(llvm::map_range(op.getErrorPieces(), escape), "%lld");
-  arguments.insert(arguments.begin() + 1, cpp.literal(spellString(format)));
+
+  arguments.insert(arguments.begin() + 1,
+                   cpp.literal(spellString(nsa::getPrintfFormat(op))));
   cpp.statement("require(" + joinPlaceholders(arguments.size()) + ");",
                 arguments);
   return {};

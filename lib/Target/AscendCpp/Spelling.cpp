@@ -3,6 +3,7 @@
 #include "Target/AscendCpp/Spelling.h"
 
 #include "Dialect/Ascend/IR/AscendOps.h"
+#include "Dialect/NSA/IR/Checks.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
 
@@ -44,13 +45,7 @@ std::string ascend::spellString(StringRef text) {
 }
 
 std::string ascend::spellLocation(Location loc) {
-  auto file = loc->findInstanceOf<FileLineColLoc>();
-  if (!file)
-    return spellString("");
-  return spellString((file.getFilename().getValue() + ":" +
-                      Twine(file.getLine()) + ":" + Twine(file.getColumn()) +
-                      ": ")
-                         .str());
+  return spellString(nsa::getLocationPrefix(loc));
 }
 
 std::string ascend::spellScalar(TypedAttr value) {

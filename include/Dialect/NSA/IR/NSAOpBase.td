@@ -8,7 +8,12 @@ include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 include "mlir/Interfaces/ValueBoundsOpInterface.td"
 
-def NSA_FloatTensor : TensorOf<[F16, BF16, F32]>;
+// As TensorOf<[F16, BF16, F32]>, without its search for the ShapedType
+// interface, which shows in the time to verify a large module.
+def NSA_FloatTensor : Type<And<[IsTensorTypePred, CPred<[{
+    ::llvm::isa<::mlir::Float16Type, ::mlir::BFloat16Type, ::mlir::Float32Type>(
+        ::llvm::cast<::mlir::TensorType>($_self).getElementType())}]>]>,
+  TensorOf<[F16, BF16, F32]>.summary, "::mlir::TensorType">;
 def NSA_IntegerList : TensorOf<[I32, I64]>;
 
 // An operator supplies `applyShapeRule`; its verifier and every shape

@@ -1,5 +1,6 @@
 //===- CheckOp.cpp - The run-time check -----------------------------------===//
 
+#include "Dialect/NSA/IR/Checks.h"
 #include "Dialect/NSA/IR/NSAOps.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/StringExtras.h"
@@ -23,15 +24,36 @@ LogicalResult CheckOp::canonicalize(CheckOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+std::string nsa::getLocationPrefix(Location loc) {
+  auto file = loc->findInstanceOf<FileLineColLoc>();
+  if (!file)
+    return "";
+  return (file.getFilename().getValue() + ":" + Twine(file.getLine()) + ":" +
+          Twine(file.getColumn()) + ": ")
+      .str();
+}
+
 SmallVector<std::string> CheckOp::getErrorPieces() {
-  std::string prefix = "error: ";
-  if (auto file = getLoc()->findInstanceOf<FileLineColLoc>())
-    prefix = (file.getFilename().getValue() + ":" + Twine(file.getLine()) +
-              ":" + Twine(file.getColumn()) + ": " + prefix)
-                 .str();
   SmallVector<std::string> pieces;
   for (StringRef piece : llvm::split(getMessage(), "{}"))
     pieces.push_back(piece.str());
-  pieces.front().insert(0, prefix);
+  pieces.front().insert(0, getLocationPrefix(getLoc()) + "error: ");
   return pieces;
+}
+
+std::string nsa::getPrintfFormat(CheckOp check) {
+  SmallVector<std::string> pieces = check.getErrorPieces();
+  for (std::string &piece : pieces)
+    piece = llvm::join(llvm::split(piece, "%"), "%%");
+  return llvm::join(pieces, "%lld");
+}
+
+LogicalResult nsa::convertAssertToCheck(cf::AssertOp op,
+                                        PatternRewriter &rewriter) {
+  // A check would take `{}` for the place of a value.
+  std::string message = llvm::join(llvm::split(op.getMsg(), "{}"), "{ }");
+  if (!matchPattern(op.getArg(), m_One()))
+    CheckOp::create(rewriter, op.getLoc(), op.getArg(), message, ValueRange());
+  rewriter.eraseOp(op);
+  return success();
 }

@@ -8,10 +8,6 @@
 using namespace mlir;
 using namespace mlir::nsa;
 
-static SmallVector<OperandInfo, 4> describeTypes(TypeRange types) {
-  return SmallVector<OperandInfo, 4>(types.begin(), types.end());
-}
-
 /// Gives the types that `evaluator` found, or reports its fault.
 static LogicalResult collectTypes(const ShapeEvaluator &evaluator,
                                   StringRef opName,
@@ -40,7 +36,7 @@ FailureOr<SmallVector<Type>> nsa::detail::inferResultTypes(
 std::optional<ShapeFault> nsa::findTypeFault(ShapeRuleOpInterface op,
                                              TypeRange operands,
                                              TypeRange results) {
-  ShapeEvaluator evaluator(describeTypes(operands));
+  ShapeEvaluator evaluator(operands);
   op.evaluateShapeRule(evaluator);
   evaluator.expectResults(results);
   return evaluator.getFault();
@@ -71,7 +67,7 @@ LogicalResult nsa::refineTypes(const ShapeRule &rule,
                                std::optional<Location> location,
                                ValueRange operands,
                                SmallVectorImpl<Type> &types) {
-  ShapeEvaluator evaluator(describeTypes(operands.getTypes()));
+  ShapeEvaluator evaluator(operands.getTypes());
   rule.apply(evaluator);
   if (!types.empty())
     evaluator.expectResults(types);

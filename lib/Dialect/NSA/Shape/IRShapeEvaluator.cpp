@@ -9,6 +9,18 @@
 using namespace mlir;
 using namespace mlir::nsa;
 
+Shape IRShapeEvaluator::getResultShape(unsigned index) const {
+  const std::optional<Shape> &inferred = getResults()[index].shape;
+  if (!getFault())
+    return *inferred;
+  auto declared = cast<TensorType>(op->getResult(index).getType());
+  if (!declared.hasRank())
+    return Shape(inferred ? inferred->size() : 1, 0);
+  return llvm::map_to_vector<4>(declared.getShape(), [](int64_t size) {
+    return Size(ShapedType::isStatic(size) ? size : 0);
+  });
+}
+
 Value IRShapeEvaluator::materialize(const Size &size) {
   if (size.known)
     return arith::ConstantIndexOp::create(builder, op->getLoc(), *size.known);

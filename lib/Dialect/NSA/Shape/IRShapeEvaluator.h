@@ -20,6 +20,10 @@ public:
       : ShapeEvaluator(op), builder(builder), op(op), emitsChecks(emitsChecks) {
   }
 
+  /// The shape of a result, after `run`. With a fault, it has 0 for each size
+  /// that is not declared, and only keeps the IR well typed.
+  Shape getResultShape(unsigned index = 0) const;
+
   /// The size as a value of type `index`.
   Value materialize(const Size &size);
   Value materialize(Condition condition);

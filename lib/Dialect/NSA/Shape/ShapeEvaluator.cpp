@@ -2,7 +2,7 @@
 
 #include "Dialect/NSA/Shape/ShapeEvaluator.h"
 
-#include "mlir/IR/DialectResourceBlobManager.h"
+#include "Support/Elements.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Support/DebugStringHelper.h"
 
@@ -14,6 +14,17 @@ static constexpr int64_t kMaxSize = std::numeric_limits<int64_t>::max();
 /// A splat can claim any length in a few bytes. Longer ones are left to run
 /// time, so that no pass spends minutes on one.
 static constexpr int64_t kMaxScannedSplat = int64_t{1} << 22;
+
+static bool isKnownToOverflow(ArrayRef<Size> shape) {
+  int64_t count = 1;
+  bool overflows = false;
+  for (const Size &size : shape) {
+    if (!size.known || size.known == 0)
+      return false;
+    overflows |= llvm::MulOverflow(count, *size.known, count) != 0;
+  }
+  return overflows;
+}
 
 Size::Size(Value value) : value(value) {
   APInt constant;
@@ -55,13 +66,13 @@ void ShapeEvaluator::run(ShapeRuleOpInterface op) {
 RuleOperand ShapeEvaluator::getOperand(unsigned index, StringRef name) {
   if (index >= operands.size() || !operands[index].type) {
     fail("requires operand '" + name + "'");
-    return {index, name, nullptr};
+    return {index, name, nullptr, nullptr};
   }
   auto type = dyn_cast<TensorType>(operands[index].type);
   if (!type)
     fail("expected '" + name + "' to be a tensor, but found " +
          debugString(operands[index].type));
-  return {index, name, type};
+  return {index, name, type, type ? type.getElementType() : nullptr};
 }
 
 std::optional<RuleOperand> ShapeEvaluator::getOptionalOperand(unsigned index,
@@ -102,15 +113,14 @@ Shape ShapeEvaluator::getShape(const RuleOperand &operand, int64_t rank) {
 
 Shape ShapeEvaluator::readShape(const RuleOperand &operand,
                                 ArrayRef<int64_t> sizes) {
-  Shape shape(sizes.size());
-  for (auto [dim, size] : llvm::enumerate(shape)) {
-    if (ShapedType::isDynamic(sizes[dim]))
-      size = readSize(operand.index, dim);
-    else
-      size.known = sizes[dim];
-    size.origin = Origin{operand.index, static_cast<int>(dim)};
+  Shape shape;
+  for (auto [dim, size] : llvm::enumerate(sizes)) {
+    Size &read = ShapedType::isStatic(size)
+                     ? shape.emplace_back(size)
+                     : shape.emplace_back(readSize(operand.index, dim));
+    read.origin.emplace(Origin{operand.index, static_cast<int>(dim)});
   }
-  if (!llvm::is_contained(sizes, ShapedType::kDynamic))
+  if (isKnownToOverflow(shape))
     expectCountable(shape, "'" + operand.name + "'");
   return shape;
 }
@@ -131,19 +141,10 @@ ShapeEvaluator::getShapeIfRanked(const RuleOperand &operand, int64_t minRank) {
   return std::nullopt;
 }
 
-/// The entries of a constant list, in either of MLIR's storage forms.
+/// The entries of a constant list that is worth reading, or null.
 static DenseIntElementsAttr getEntries(Attribute constant) {
-  if (auto resource =
-          dyn_cast_if_present<DenseResourceElementsAttr>(constant)) {
-    bool isSplat = false;
-    if (!resource.getElementType().isIntOrIndex() ||
-        !DenseElementsAttr::isValidRawBuffer(resource.getType(),
-                                             resource.getData(), isSplat))
-      return nullptr;
-    constant = DenseElementsAttr::getFromRawBuffer(resource.getType(),
-                                                   resource.getData());
-  }
-  auto entries = dyn_cast_if_present<DenseIntElementsAttr>(constant);
+  auto entries =
+      dyn_cast_if_present<DenseIntElementsAttr>(getDenseElements(constant));
   if (!entries || !(entries.getElementType().isInteger(32) ||
                     entries.getElementType().isInteger(64)))
     return nullptr;
@@ -154,7 +155,10 @@ static DenseIntElementsAttr getEntries(Attribute constant) {
 Shape ShapeEvaluator::scan(const RuleOperand &list, Shape state,
                            ScanStep step) {
   Size count = getShape(list, 1).front();
-  if (fault || count.known == 0)
+  if (fault)
+    return state;
+  scannedOperands.push_back(list.index);
+  if (count.known == 0)
     return state;
   DenseIntElementsAttr entries = getEntries(operands[list.index].constant);
   if (!entries) {
@@ -279,6 +283,13 @@ Condition ShapeEvaluator::either(Condition lhs, Condition rhs) {
   return emitEither(lhs, rhs);
 }
 
+Condition ShapeEvaluator::isEmpty(ArrayRef<Size> shape) {
+  Condition hasZero = false;
+  for (const Size &size : shape)
+    hasZero = either(hasZero, equal(size, 0));
+  return hasZero;
+}
+
 //===----------------------------------------------------------------------===//
 // Requirements
 //===----------------------------------------------------------------------===//
@@ -330,34 +341,24 @@ Size ShapeEvaluator::expectSize(const RuleOperand &operand,
 
 void ShapeEvaluator::expectSameElementType(const RuleOperand &operand,
                                            const RuleOperand &model) {
-  if (fault || operand.type.getElementType() == model.type.getElementType())
+  if (fault || operand.elementType == model.elementType)
     return;
   fail("expected '" + operand.name + "' to have the element type of '" +
-       model.name + "', " + debugString(model.type.getElementType()) +
-       ", but found " + debugString(operand.type.getElementType()));
-}
-
-/// The usual case, which the verifier meets for every static operand.
-static bool isKnownAndCountable(ArrayRef<Size> shape) {
-  int64_t count = 1;
-  return llvm::all_of(shape, [&](const Size &size) {
-    return size.known && !llvm::MulOverflow(count, *size.known, count);
-  });
+       model.name + "', " + debugString(model.elementType) + ", but found " +
+       debugString(operand.elementType));
 }
 
 void ShapeEvaluator::expectCountable(ArrayRef<Size> shape, const Twine &what) {
-  if (shape.size() < 2 || isKnownAndCountable(shape))
+  if (shape.size() < 2)
     return;
-  Condition isEmpty = false;
-  for (const Size &size : shape)
-    isEmpty = either(isEmpty, equal(size, 0));
+  Condition hasZero = isEmpty(shape);
   Size count = shape.front();
   for (const Size &size : shape.drop_front()) {
-    require(either(isEmpty, atMost(size, div(kMaxSize, max(count, 1)))),
+    require(either(hasZero, atMost(size, div(kMaxSize, max(count, 1)))),
             "expected the number of elements of " + what +
                 " to fit in 64 bits, but {} times {} overflows",
             {count, size});
-    count = select(isEmpty, 0, count);
+    count = select(hasZero, 0, count);
     count = mul(count, size);
   }
 }
@@ -382,11 +383,11 @@ Size ShapeEvaluator::addCount(const RuleOperand &list, const Size &position,
 RuleResult &ShapeEvaluator::addResult(const RuleOperand &model,
                                       std::optional<ArrayRef<Size>> shape) {
   RuleResult &result = results.emplace_back();
-  result.elementType = model.type ? model.type.getElementType() : nullptr;
+  result.elementType = model.elementType;
   if (!shape)
     return result;
   result.shape.emplace(*shape);
-  if (llvm::all_of(*shape, [](const Size &size) { return size.known; }))
+  if (isKnownToOverflow(*shape))
     expectCountable(*shape, "the result");
   return result;
 }
@@ -419,10 +420,11 @@ void ShapeEvaluator::expectResult(unsigned index, TensorType declared) {
     return fail("expected result #" + Twine(index) + " to have element type " +
                 debugString(result.elementType) + ", but it is declared with " +
                 debugString(declared.getElementType()));
-  if (!declared.hasRank())
+  auto ranked = dyn_cast<RankedTensorType>(declared);
+  if (!ranked)
     return;
-
-  size_t rank = declared.getRank();
+  ArrayRef<int64_t> sizes = ranked.getShape();
+  size_t rank = sizes.size();
   if (!result.shape)
     result.shape.emplace(rank);
   Shape &shape = *result.shape;
@@ -436,8 +438,8 @@ void ShapeEvaluator::expectResult(unsigned index, TensorType declared) {
                     "declared rank " + Twine(rank),
                 origins);
   }
-  result.encoding = cast<RankedTensorType>(declared).getEncoding();
-  for (auto [dim, size] : llvm::enumerate(declared.getShape())) {
+  result.encoding = ranked.getEncoding();
+  for (auto [dim, size] : llvm::enumerate(sizes)) {
     if (ShapedType::isDynamic(size) || shape[dim].known == size)
       continue;
     require(equal(shape[dim], size),

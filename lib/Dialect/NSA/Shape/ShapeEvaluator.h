@@ -23,6 +23,7 @@ struct RuleOperand {
   StringRef name;
   /// Null if the operand is missing or is no tensor.
   TensorType type;
+  Type elementType;
 };
 
 /// What a rule says about a result.
@@ -57,6 +58,10 @@ public:
                           std::optional<Chip> chip = std::nullopt,
                           ValueRange values = {})
       : operands(operands), chip(chip), values(values) {}
+  /// Knows no more than the verifier does.
+  explicit ShapeEvaluator(TypeRange operands)
+      : operands(operands.begin(), operands.end()) {}
+
   /// Knows all that `op` shows: types, constant operands and the chip.
   explicit ShapeEvaluator(Operation *op);
   virtual ~ShapeEvaluator() = default;
@@ -68,6 +73,9 @@ public:
 
   ArrayRef<RuleResult> getResults() const { return results; }
   const std::optional<ShapeFault> &getFault() const { return fault; }
+  /// The operands that the rule has read entry by entry.
+  ArrayRef<unsigned> getScannedOperands() const { return scannedOperands; }
+
   /// Whether every requirement is known to hold.
   bool isProven() const { return !fault && !hasOpenRequirement; }
 
@@ -104,6 +112,7 @@ public:
   Condition equal(const Size &lhs, const Size &rhs);
   Condition atMost(const Size &lhs, const Size &rhs);
   Condition either(Condition lhs, Condition rhs);
+  Condition isEmpty(ArrayRef<Size> shape);
   /// @}
 
   /// \name Requirements
@@ -175,6 +184,7 @@ private:
   std::optional<Chip> chip;
   ValueRange values;
   SmallVector<RuleResult, 2> results;
+  SmallVector<unsigned, 2> scannedOperands;
   std::optional<ShapeFault> fault;
   bool hasOpenRequirement = false;
 };

@@ -2,10 +2,17 @@ nsa_add_library(NSATransforms
   SOURCES
     InferShapes.cpp
     Inference/Contradictions.cpp
+    Inference/Copies.cpp
+    Inference/Fact.cpp
     Inference/FlowGraph.cpp
+    Inference/InterfaceRules.cpp
     Inference/Program.cpp
+    Inference/Reachability.cpp
     Inference/Rewrite.cpp
+    Inference/Rules.cpp
     Inference/Solver.cpp
+    Inference/TensorRules.cpp
+    Inference/Trace.cpp
     Inference/Transfer.cpp
     Inference/TypeTrial.cpp
     RefineArguments.cpp

@@ -85,6 +85,7 @@ public:
   explicit Builder(FlowGraph &graph) : graph(graph) {}
 
   void build(Operation *root) {
+    reserve(root);
     if (auto function = dyn_cast<FunctionOpInterface>(root))
       addSignature(function);
     addBlocks(root);
@@ -104,6 +105,16 @@ public:
   }
 
 private:
+  /// Growing the tables would take longer than counting.
+  void reserve(Operation *root) {
+    size_t count = 0;
+    for (Block &block : root->getRegion(0))
+      count += block.getNumArguments() + block.getOperations().size();
+    graph.nodes.reserve(count);
+    graph.slots.reserve(count);
+    graph.valueSlots.reserve(count);
+  }
+
   SlotId addSlot(Type declared, bool isOpaque) {
     graph.slots.push_back({declared, isOpaque});
     return graph.slots.size() - 1;

@@ -1,0 +1,182 @@
+//===- Compress.cpp - Launching compress and its gradient -----------------===//
+
+#include "Dialect/NSA/Shape/Compress.h"
+
+#include "Conversion/NSAToAscend/ChipLimits.h"
+#include "Conversion/NSAToAscend/Operators.h"
+
+using namespace mlir;
+using namespace mlir::nsa;
+
+namespace {
+/// A tensor of [T, N, D] or [B, S, N, D], as the rows of [N, D] that CANN
+/// takes.
+struct Rows {
+  Rows(HostCodeBuilder &host, ArrayRef<Size> shape)
+      : host(host), heads(shape.end()[-2]), headSize(shape.back()),
+        count(host.product(shape.drop_back(2))) {}
+
+  Value view(Value tensor, const Size &first, const Size &rows) const {
+    return host.view(tensor, host.product({first, heads, headSize}),
+                     {rows, heads, headSize});
+  }
+
+  HostCodeBuilder &host;
+  Size heads, headSize, count;
+};
+
+/// Sequences as CANN takes them.
+struct Sequences {
+  /// The host array of their end offsets.
+  Value ends;
+  /// The last of those.
+  Size tokens;
+};
+
+/// The sequences that have a window, as if they lay side by side.
+struct PackedSequences : Sequences {
+  /// Neighbours form a run. Run i starts at the token `runTokens[i]`, and fills
+  /// the packed rows from `runRows[i]` up to `runRows[i + 1]`.
+  Value runTokens, runRows;
+  Size runs;
+};
+} // namespace
+
+/// The sequences of an op without `lens`: one, or a batch of equal ones.
+static Sequences getEqualSequences(HostCodeBuilder &host,
+                                   ArrayRef<Size> xShape) {
+  Size length = xShape.end()[-3], count = host.product(xShape.drop_back(3));
+  Value ends = host.createArray();
+  host.repeat(count, [&](const Size &index) {
+    host.append(ends, host.mul(host.add(index, 1), length));
+  });
+  return {ends, host.mul(count, length)};
+}
+
+static Sequences getRaggedSequences(HostCodeBuilder &host,
+                                    const Windowing &windowing, unsigned lens) {
+  Value ends = host.createArray();
+  auto addSequence = [&](Size, Size entry, Shape state) -> Shape {
+    Size end = windowing.seqLenType == SeqLenType::Lengths
+                   ? host.add(state[0], entry)
+                   : entry;
+    host.append(ends, end);
+    return {end};
+  };
+  return {ends, host.forEachEntry(lens, {0}, addSequence).front()};
+}
+
+static PackedSequences packSequences(HostCodeBuilder &host,
+                                     const Windowing &windowing,
+                                     unsigned lens) {
+  Value ends = host.createArray();
+  Value runTokens = host.createArray(), runRows = host.createArray();
+  auto addSequence = [&](Size, Size entry, Shape state) -> Shape {
+    Size begin = state[0], rows = state[1], runEnd = state[2], runs = state[3];
+    Size length = windowing.getLength(host, begin, entry);
+    Size end = host.add(begin, length), newRows = host.add(rows, length);
+    Condition hasWindow = host.atMost(windowing.blockSize, length);
+    Condition extendsRun = host.equal(begin, runEnd);
+    host.branch(hasWindow, [&] {
+      host.append(ends, newRows);
+      host.unless(extendsRun, [&] {
+        host.append(runTokens, begin);
+        host.append(runRows, rows);
+      });
+    });
+    Size newRuns = host.select(extendsRun, runs, host.add(runs, 1));
+    return {end, host.select(hasWindow, newRows, rows),
+            host.select(hasWindow, end, runEnd),
+            host.select(hasWindow, newRuns, runs)};
+  };
+  Shape totals = host.forEachEntry(lens, {0, 0, -1, 0}, addSequence);
+  host.append(runRows, totals[1]);
+  return {{ends, totals[1]}, runTokens, runRows, totals[3]};
+}
+
+static void requireAddressable(HostCodeBuilder &host, const Rows &rows,
+                               const Size &tokens) {
+  Size elements = host.product({tokens, rows.heads, rows.headSize});
+  host.require(host.atMost(elements, kMaxCompressElements),
+               "expected the sequences to hold at most {} elements, as CANN's "
+               "offsets have 32 bits, but found {}",
+               {kMaxCompressElements, elements});
+}
+
+void nsa::lowerToAscend(HostCodeBuilder &host, CompressOp op,
+                        CompressOp::Adaptor operands,
+                        ArrayRef<Output> results) {
+  const Output &y = results.front();
+  host.unless(host.isEmpty(y.shape), [&] {
+    Sequences sequences =
+        op.getLens() ? getRaggedSequences(host, Windowing::of(op), 2)
+                     : getEqualSequences(host, host.getSizes(operands.getX()));
+    Rows rows(host, y.shape);
+    requireAddressable(host, rows, sequences.tokens);
+    Value x = rows.view(operands.getX(), 0, sequences.tokens);
+    host.launch<ascend::NsaCompressOp>(x, operands.getW(), sequences.ends,
+                                       rows.view(y.tensor, 0, rows.count),
+                                       op.getBlockSize(), op.getStride());
+  });
+}
+
+/// CANN's kernel must not meet a sequence without a window between two others.
+/// A launch for each run would round `dw` once a run, so the runs are packed
+/// for a single launch instead.
+void nsa::lowerToAscend(HostCodeBuilder &host, CompressGradOp op,
+                        CompressGradOp::Adaptor operands,
+                        ArrayRef<Output> results) {
+  const Output &dx = results[0], &dw = results[1];
+  Value x = operands.getX();
+  Shape dyShape = host.getSizes(operands.getDy());
+  // The rule may know a size that the type of `dy` does not show.
+  Condition isEmpty =
+      host.either(host.isEmpty(dyShape), host.isEmpty(dx.shape));
+  auto zeroBoth = [&] {
+    host.zero(dx.tensor);
+    host.zero(dw.tensor);
+  };
+
+  host.branch(isEmpty, zeroBoth, [&] {
+    Rows rows(host, dx.shape);
+    Value dy = rows.view(operands.getDy(), 0, Rows(host, dyShape).count);
+    auto launch = [&](const Sequences &sequences, const Size &first,
+                      Value input, Value gradient) {
+      requireAddressable(host, rows, sequences.tokens);
+      Value inputRows = rows.view(input, first, sequences.tokens);
+      Value gradientRows = rows.view(gradient, first, sequences.tokens);
+      host.launch<ascend::NsaCompressGradOp>(
+          dy, inputRows, operands.getW(), sequences.ends, gradientRows,
+          dw.tensor, op.getBlockSize(), op.getStride());
+    };
+    if (!op.getLens())
+      return launch(getEqualSequences(host, dx.shape), 0, x, dx.tensor);
+
+    PackedSequences packed = packSequences(host, Windowing::of(op), 3);
+    host.unless(host.equal(packed.tokens, rows.count),
+                [&] { host.zero(dx.tensor); });
+    auto copyRuns = [&](Value spread, Value dense, bool isPacking) {
+      host.repeat(packed.runs, [&](const Size &run) {
+        Size row = host.getEntry(packed.runRows, run);
+        Size count =
+            host.sub(host.getEntry(packed.runRows, host.add(run, 1)), row);
+        Value from =
+            rows.view(spread, host.getEntry(packed.runTokens, run), count);
+        Value to = rows.view(dense, row, count);
+        isPacking ? host.copy(from, to) : host.copy(to, from);
+      });
+    };
+    auto launchInPlace = [&] {
+      launch(packed, host.getEntry(packed.runTokens, 0), x, dx.tensor);
+    };
+    host.branch(host.equal(packed.runs, 1), launchInPlace, [&] {
+      Type element = ascend::getContents(x).getElementType();
+      Shape shape = {packed.tokens, rows.heads, rows.headSize};
+      Value packedX = host.allocate(element, shape);
+      Value packedDx = host.allocate(element, shape);
+      copyRuns(x, packedX, /*isPacking=*/true);
+      launch(packed, 0, packedX, packedDx);
+      copyRuns(dx.tensor, packedDx, /*isPacking=*/false);
+    });
+  });
+}

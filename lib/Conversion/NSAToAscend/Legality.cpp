@@ -1,0 +1,119 @@
+//===- Legality.cpp - What has an Ascend form -----------------------------===//
+
+#include "Conversion/NSAToAscend/Legality.h"
+
+#include "Conversion/NSAToAscend/ChipLimits.h"
+#include "Conversion/NSAToAscend/Patterns.h"
+#include "Dialect/Ascend/IR/AscendOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+using namespace mlir::nsa;
+
+Type nsa::convertToDeviceType(Type type) {
+  if (isa<ascend::AscendDialect>(type.getDialect()))
+    return type;
+  auto tensor = dyn_cast<TensorType>(type);
+  if (ascend::getDataTypeName(tensor ? tensor.getElementType() : type).empty())
+    return nullptr;
+  if (auto ranked = dyn_cast<RankedTensorType>(type)) {
+    // Any other encoding is a note that leaves the elements dense.
+    Attribute encoding = ranked.getEncoding();
+    if (encoding && encoding.getDialect().getNamespace() == "sparse_tensor")
+      return nullptr;
+    tensor = ranked.dropEncoding();
+  }
+  return tensor ? ascend::DeviceTensorType::get(tensor) : type;
+}
+
+SmallVector<Type> nsa::getAllTypes(Operation *op) {
+  if (auto function = dyn_cast<func::FuncOp>(op))
+    return llvm::to_vector(llvm::concat<const Type>(function.getArgumentTypes(),
+                                                    function.getResultTypes()));
+  SmallVector<Type> types(op->getOperandTypes());
+  llvm::append_range(types, op->getResultTypes());
+  return types;
+}
+
+Value nsa::findRankedSource(Value tensor) {
+  while (isa<UnrankedTensorType>(tensor.getType())) {
+    auto cast = tensor.getDefiningOp<tensor::CastOp>();
+    if (!cast)
+      return nullptr;
+    tensor = cast.getSource();
+  }
+  return tensor;
+}
+
+/// Reports why `op`, which lies in a function, cannot be converted.
+static LogicalResult checkAscendForm(Operation *op) {
+  auto refuse = [&] {
+    return emitError(op->getLoc())
+           << "'" << op->getName() << "' op has no Ascend form";
+  };
+  SmallVector<Type> types = getAllTypes(op);
+  bool isScalarArithmetic =
+      isa_and_present<arith::ArithDialect>(op->getDialect()) &&
+      llvm::none_of(types, llvm::IsaPred<ShapedType>);
+  bool isHostCode = isa_and_present<ascend::AscendDialect>(op->getDialect()) ||
+                    isa<CheckOp, cf::AssertOp, func::CallOp, func::FuncOp,
+                        func::ReturnOp, scf::ConditionOp, scf::ForOp, scf::IfOp,
+                        scf::IndexSwitchOp, scf::WhileOp, scf::YieldOp>(op);
+  auto nsaOperator = dyn_cast<ShapeRuleOpInterface>(op);
+  if (!isScalarArithmetic && !isHostCode && !nsaOperator &&
+      !hasTensorToAscendPattern(op))
+    return refuse();
+
+  for (Type type : types) {
+    if (!convertToDeviceType(type))
+      return refuse() << ": the device has no type for " << type;
+    if (auto tensor = dyn_cast<RankedTensorType>(type))
+      if (tensor.hasStaticShape() && ascend::countElements(tensor) > INT64_MAX)
+        return refuse() << ": the number of elements of " << type
+                        << " overflows 64 bits";
+  }
+  if (!nsaOperator)
+    return success();
+  for (OpOperand &operand : op->getOpOperands())
+    if (!findRankedSource(operand.get()))
+      return refuse() << " while operand #" << operand.getOperandNumber()
+                      << " is unranked; give it a rank with "
+                         "--nsa-refine-arguments and --nsa-infer-shapes";
+  return reportBrokenLimits(nsaOperator, getChipFor(nsaOperator),
+                            /*emitsWarnings=*/false);
+}
+
+FailureOr<SmallVector<Operation *>> nsa::collectFunctions(ModuleOp module) {
+  SymbolTableCollection symbols;
+  llvm::SetVector<Operation *> functions;
+  bool isConvertible = true;
+  module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (auto function = dyn_cast<func::FuncOp>(op)) {
+      if (function.isExternal())
+        return WalkResult::skip();
+      functions.insert(function);
+    } else if (isa<ModuleOp>(op)) {
+      return WalkResult::advance();
+    } else if (!isa<func::FuncOp>(
+                   op->getParentWithTrait<OpTrait::IsIsolatedFromAbove>())) {
+      emitError(op->getLoc()) << "'" << op->getName()
+                              << "' op has no Ascend form outside a function";
+      isConvertible = false;
+      return WalkResult::skip();
+    }
+    if (failed(checkAscendForm(op))) {
+      isConvertible = false;
+      return WalkResult::skip();
+    }
+    if (auto call = dyn_cast<func::CallOp>(op))
+      functions.insert(call.resolveCallableInTable(&symbols));
+    return WalkResult::advance();
+  });
+  if (!isConvertible)
+    return failure();
+  return SmallVector<Operation *>(functions.getArrayRef());
+}
