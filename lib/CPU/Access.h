@@ -8,6 +8,8 @@
 
 namespace mlir::nsa {
 
+inline constexpr int64_t kCacheLineBytes = 64;
+
 /// A view of a `memref.load` or a `memref.store`.
 class Access {
 public:

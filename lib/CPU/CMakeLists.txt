@@ -7,6 +7,9 @@ nsa_add_library(NSACPU
     Loops/Distribute.cpp
     Loops/ExpandCopies.cpp
     Loops/Flatten.cpp
+    Loops/InnerDims.cpp
+    Loops/Pack.cpp
+    Loops/Unswitch.cpp
     Pipeline.cpp
     Tensors/Bufferize.cpp
     Tensors/Fuse.cpp
@@ -17,8 +20,10 @@ nsa_add_library(NSACPU
     Vectors/Lanes.cpp
     Vectors/Prefetch.cpp
     Vectors/Rows.cpp
+    Vectors/Stream.cpp
     Vectors/Sums.cpp
     Vectors/Vectorize.cpp
+    Vectors/Widen.cpp
   LINK
     NSAToLinalg
     NSATransforms)

@@ -4,6 +4,7 @@
 #define LIB_CPU_INDEXBUILDER_H
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 
@@ -21,6 +22,9 @@ public:
   Value index(int64_t value) {
     return arith::ConstantIndexOp::create(*this, value);
   }
+  Value index(OpFoldResult value) {
+    return getValueOrCreateConstantIndexOp(*this, getLoc(), value);
+  }
   Value truth(bool value) {
     return arith::ConstantOp::create(*this, getBoolAttr(value));
   }
@@ -28,6 +32,12 @@ public:
   Value add(Value a, Value b) { return createOrFold<arith::AddIOp>(a, b); }
   Value sub(Value a, Value b) { return createOrFold<arith::SubIOp>(a, b); }
   Value mul(Value a, Value b) { return createOrFold<arith::MulIOp>(a, b); }
+  Value product(ValueRange factors) {
+    Value result = index(1);
+    for (Value factor : factors)
+      result = mul(result, factor);
+    return result;
+  }
   Value min(Value a, Value b) { return createOrFold<arith::MinSIOp>(a, b); }
   Value max(Value a, Value b) { return createOrFold<arith::MaxSIOp>(a, b); }
 

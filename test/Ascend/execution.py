@@ -11,6 +11,7 @@ from nsa_testing import reference
 from nsa_testing.cases import compress_case, gradient_case
 from nsa_testing.ops import Compress, FillDiagonal
 from nsa_testing.program import Constant, Program, Typing, one_op_module
+from nsa_testing.snippets import ITERATE
 from nsa_testing.tensors import ALL_TYPES, BF16, F16, F32, F64, I1, I32, I64, Tensor, tensor_type
 from nsa_testing.tools import ToolError, check_program, nsa_run
 
@@ -60,19 +61,6 @@ class HostCodeTest(AscendTest):
     def test_control_flow(self):
         module = """
         !t = tensor<?xf32>
-        func.func private @iterate(%x: !t, %n: i32) -> !t {
-          %one = arith.constant 1 : i32
-          %done = arith.cmpi slt, %n, %one : i32
-          %y = scf.if %done -> !t {
-            scf.yield %x : !t
-          } else {
-            %g = nsa.gelu_grad_v2 %x, %x : (!t, !t) -> !t
-            %m = arith.subi %n, %one : i32
-            %r = func.call @iterate(%g, %m) : (!t, i32) -> !t
-            scf.yield %r : !t
-          }
-          return %y : !t
-        }
         func.func private @unused(!t) -> !t
         func.func @main(%a: !t, %b: !t, %n: i32) -> (!t, !t, !t, !t, !t, !t, !t) {
           %zero = arith.constant 0 : i32
@@ -106,6 +94,7 @@ class HostCodeTest(AscendTest):
           return %recursed, %swapped#0, %swapped#1, %looped#1, %switched, %chosen, %a
               : !t, !t, !t, !t, !t, !t, !t
         }"""
+        module += ITERATE
         inputs = [Tensor.normal(rng, F32, (size,)) for size in (5, 9)]
         a, b = (tensor.values for tensor in inputs)
         g = gelu_grad

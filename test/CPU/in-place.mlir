@@ -5,7 +5,7 @@
 // CHECK:       vector.store {{.*}}[%c0] {{.*}} vector<32xf32>
 // CHECK:       vector.store {{.*}}[%c32] {{.*}} vector<8xf32>
 // CHECK:       vector.store {{.*}}[%c40] {{.*}} vector<2xf32>
-// CHECK:       memref.store {{.*}}[%c42]
+// CHECK:       vector.store {{.*}}[%c42] {{.*}} vector<1xf32>
 func.func @negate(%buffer: memref<43xf32>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -9,11 +9,13 @@
 // UNKNOWN: unknown CPU 'hazwell'; expected one of {{.*}}haswell
 // STACK: attributes #{{.*}} "stackrealign"
 
-// Rows of 3 are merged into one of 300, whose last vector overlaps.
+// Rows of 3 are merged into one of 300, which ends in vectors of 8 and 4.
 // CHECK-LABEL: @small_gelu
 // CHECK-NOT:   omp.parallel
-// CHECK:       arith.minsi %{{.*}}, %c268
 // CHECK:       math.fma {{.*}} : vector<32xf32>
+// CHECK:       math.fma {{.*}} : vector<8xf32>
+// CHECK:       math.fma {{.*}} : vector<4xf32>
+
 // CHECK-NOT:   nontemporal
 // CHECK-NOT:   memref.store
 // CHECK:       return
@@ -84,4 +86,21 @@ func.func @compress_grad(%dy: tensor<4095x4x80xbf16>, %x: tensor<65536x4x80xbf16
 func.func @feeds_repeat(%feeds: tensor<?x512xf32>, %times: tensor<?xi32>) -> tensor<65536x512xf32> {
   %y = nsa.feeds_repeat %feeds, %times output_size(65536) : (tensor<?x512xf32>, tensor<?xi32>) -> tensor<65536x512xf32>
   return %y : tensor<65536x512xf32>
+}
+
+// A head of 80 is one loop with two vectors, and no lane is computed twice.
+// CHECK-LABEL: @compress_of_80
+// CHECK:       scf.for {{.*}} -> (vector<64xf32>, vector<16xf32>)
+func.func @compress_of_80(%x: tensor<640x4x80xbf16>, %w: tensor<32x4xbf16>) -> tensor<39x4x80xbf16> {
+  %y = nsa.compress %x, %w block_size(32) stride(16) : (tensor<640x4x80xbf16>, tensor<32x4xbf16>) -> tensor<39x4x80xbf16>
+  return %y : tensor<39x4x80xbf16>
+}
+
+// A window that is summed in two runs is still prefetched.
+// CHECK-LABEL: @compress_in_runs
+// CHECK:       scf.for {{.*}} -> (vector<32xf64>)
+// CHECK:         memref.prefetch
+func.func @compress_in_runs(%x: tensor<640x4x32xbf16>, %w: tensor<128x4xbf16>) -> tensor<9x4x32xbf16> {
+  %y = nsa.compress %x, %w block_size(128) stride(64) : (tensor<640x4x32xbf16>, tensor<128x4xbf16>) -> tensor<9x4x32xbf16>
+  return %y : tensor<9x4x32xbf16>
 }

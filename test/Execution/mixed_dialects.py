@@ -5,6 +5,7 @@ import unittest
 
 import numpy as np
 from nsa_testing import reference
+from nsa_testing.snippets import ITERATE
 from nsa_testing.tensors import BF16, F32, I1, I32, I64, Tensor
 from nsa_testing.tools import nsa_run
 
@@ -206,20 +207,8 @@ class MixedDialectsTest(unittest.TestCase):
           %y = call @iterate(%b, %three) : (!t, i32) -> !t
           return %x, %y, %x, %a : !t, !t, !t, !t
         }
-        func.func private @iterate(%x: !t, %n: i32) -> !t {
-          %one = arith.constant 1 : i32
-          %done = arith.cmpi slt, %n, %one : i32
-          %y = scf.if %done -> !t {
-            scf.yield %x : !t
-          } else {
-            %g = nsa.gelu_grad_v2 %x, %x : (!t, !t) -> !t
-            %m = arith.subi %n, %one : i32
-            %r = func.call @iterate(%g, %m) : (!t, i32) -> !t
-            scf.yield %r : !t
-          }
-          return %y : !t
-        }
         func.func private @unused_external(!t) -> !t"""
+        module += ITERATE
         a, b = normal(2, 3), normal(5, 3)
         x, y = a.values, b.values
         for _ in range(3):

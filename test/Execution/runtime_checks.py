@@ -120,6 +120,12 @@ class OneOpTest(CheckTest):
     def test_counts_whose_sum_wraps_64_bits(self):
         self.check_times(Tensor.of(I64, [LARGEST, LARGEST, 3]), [])
 
+    def test_negative_count_that_a_long_list_makes_up_for(self):
+        times = [0] * 100_000
+        times[70_001:70_003] = [-2, 3]
+        inputs = [ones(len(times), 2), Tensor.of(I64, times)]
+        self.check("feeds_repeat output_size(4)", inputs, [2], ["times", 70_001, -2])
+
     def test_too_few_counts(self):
         self.check_times(Tensor.of(I32, [1, 1]), [2, 3])
 

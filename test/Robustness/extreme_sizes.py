@@ -76,6 +76,12 @@ class RunnerTest(unittest.TestCase):
     def test_vast_empty_tensors_take_no_time(self):
         vast = 2**62
         cases = (
+            (
+                "compress block_size(1) stride(1)",
+                "?x?x?xf32 ?x?xf32",
+                [f"{vast}x1x0xf32=0", "1x1xf32=1"],
+                f"{vast}x1x0xf32",
+            ),
             ("gelu_grad_v2", "?x?xf32 ?x?xf32", [f"{vast}x0xf32=0"] * 2, f"{vast}x0xf32"),
             ("fill_diagonal_v2 wrap", "?x?xf32 f32", [f"{vast}x0xf32=0", "f32=1"], f"{vast}x0xf32"),
             (

@@ -75,10 +75,8 @@ static Value buildByteCount(IndexBuilder &b, MemRefType type,
 
 static void guardAllocation(memref::AllocOp op) {
   IndexBuilder b(op);
-  auto sizes = llvm::map_to_vector(op.getMixedSizes(), [&](OpFoldResult size) {
-    std::optional<int64_t> known = getConstantIntValue(size);
-    return known ? b.index(*known) : cast<Value>(size);
-  });
+  auto sizes = llvm::map_to_vector(
+      op.getMixedSizes(), [&](OpFoldResult size) { return b.index(size); });
   buildByteCount(b, op.getType(), sizes);
 }
 

@@ -148,6 +148,11 @@ struct ToLLVMPass final : nsa::impl::CPUToLLVMPassBase<ToLLVMPass> {
     if (failed(callLibm(module)) || failed(convertToLLVM(module)))
       return signalPassFailure();
     returnErrors(module);
+    // Streamed stores are fast only in the order of memory, which this keeps.
+    module.walk([](LLVM::StoreOp store) {
+      if (store.getNontemporal())
+        store.setVolatile_(true);
+    });
 
     SmallVector<UnrealizedConversionCastOp> casts;
     module.walk([&](UnrealizedConversionCastOp op) { casts.push_back(op); });

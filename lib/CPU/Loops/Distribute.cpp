@@ -1,5 +1,6 @@
 //===- Distribute.cpp - Tiling parallel loops over threads ----------------===//
 
+#include "CPU/Access.h"
 #include "CPU/IndexBuilder.h"
 #include "Dialect/NSA/CPU/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -19,10 +20,48 @@ static constexpr int64_t kWorkPerTile = 1 << 16;
 /// Rows are cut at multiples of this, which keeps vectors whole and aligned.
 static constexpr int64_t kRowGranule = 256;
 
+/// The most scratch memory that a loop takes from its threads' stacks.
+static constexpr int64_t kMaxScratchBytes = 64 << 10;
+
+/// The small buffers that `loop` frees in the block that allocates them.
+static SmallVector<memref::DeallocOp> findScratch(scf::ParallelOp loop) {
+  SmallVector<memref::DeallocOp> scratch;
+  int64_t left = kMaxScratchBytes;
+  loop.walk([&](memref::DeallocOp release) {
+    auto allocation = release.getMemref().getDefiningOp<memref::AllocOp>();
+    if (!allocation || allocation->getBlock() != release->getBlock())
+      return;
+    MemRefType type = allocation.getType();
+    int64_t bytes = getElementBytes(type.getElementType());
+    if (!type.hasStaticShape() || !type.getLayout().isIdentity() ||
+        !type.getElementType().isIntOrIndexOrFloat() ||
+        countElements(type.getShape()) > static_cast<uint64_t>(left / bytes))
+      return;
+    left -= type.getNumElements() * bytes;
+    scratch.push_back(release);
+  });
+  return scratch;
+}
+
+/// Gives each thread of `team` one buffer on its stack for all iterations.
+static void moveToStack(memref::DeallocOp release, omp::ParallelOp team) {
+  auto allocation = release.getMemref().getDefiningOp<memref::AllocOp>();
+  IndexBuilder b(&team.getRegion().front().front());
+  auto buffer = memref::AllocaOp::create(b, allocation.getType(),
+                                         b.getI64IntegerAttr(kCacheLineBytes));
+  release.erase();
+  allocation->replaceAllUsesWith(buffer);
+  allocation.erase();
+}
+
 /// A call's record of its allocations and its error belong to one thread.
 static bool onlyLoadsAndStores(scf::ParallelOp loop) {
-  return !loop.walk([](Operation *op) {
+  SmallPtrSet<Operation *, 4> scratch;
+  for (memref::DeallocOp release : findScratch(loop))
+    scratch.insert({release, release.getMemref().getDefiningOp()});
+  return !loop.walk([&](Operation *op) {
                 bool isSafe =
+                    scratch.contains(op) ||
                     isa<memref::LoadOp, memref::StoreOp>(op) ||
                     op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() ||
                     isMemoryEffectFree(op);
@@ -35,6 +74,10 @@ static bool onlyLoadsAndStores(scf::ParallelOp loop) {
 /// bounds vary within `root` counts as a whole tile.
 static Value estimateWork(IndexBuilder &b, Block &block, scf::ParallelOp root) {
   Value work = b.index(1), limit = b.index(kWorkPerTile);
+  for (auto choice : block.getOps<scf::IfOp>())
+    for (Region &region : choice->getRegions())
+      for (Block &branch : region)
+        work = b.max(work, estimateWork(b, branch, root));
   for (auto loop : block.getOps<LoopLikeOpInterface>()) {
     std::optional<SmallVector<OpFoldResult>> ends = loop.getLoopUpperBounds();
     if (!ends)
@@ -126,6 +169,8 @@ static void distribute(scf::ParallelOp loop) {
     index.replaceAllUsesExcept(shifted, shifted);
   }
   loop->moveBefore(b.getInsertionBlock(), b.getInsertionPoint());
+  for (memref::DeallocOp release : findScratch(loop))
+    moveToStack(release, loop->getParentOfType<omp::ParallelOp>());
 }
 
 namespace {

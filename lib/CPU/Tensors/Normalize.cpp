@@ -4,6 +4,7 @@
 
 #include "CPU/IndexBuilder.h"
 #include "Conversion/NSAToLinalg/Lowering.h"
+#include "Dialect/NSA/Transforms/IndexCasts.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -47,6 +48,7 @@ static void decomposeSoftmax(linalg::SoftmaxOp op) {
 }
 
 void nsa::normalizeUpstreamOps(Operation *root) {
+  splitNarrowingIndexCasts(root);
   root->walk(convertScalarSelect);
   root->walk(decomposeSoftmax);
   IRRewriter rewriter(root->getContext());

@@ -65,8 +65,7 @@ public:
     op.getParallelDims(parallelLoops);
     op.getReductionDims(reductionLoops);
     for (const Range &range : op.createLoopRanges(b, op.getLoc()))
-      extents.push_back(
-          getValueOrCreateConstantIndexOp(b, op.getLoc(), range.size));
+      extents.push_back(b.index(range.size));
   }
 
   /// `outermost`, if given, fixes the position in loop 0.
@@ -124,9 +123,7 @@ ValueRange ReductionNester::nest(ValueRange outputs, Value outermost) {
 }
 
 Value ReductionNester::splitOutermostLoop() {
-  Value terms = b.index(1);
-  for (Value extent : extents)
-    terms = b.mul(terms, extent);
+  Value terms = b.product(extents);
   Value count = b.min(b.div(terms, b.index(kTermsPerPart)), b.index(kMaxParts));
   count = b.max(b.min(count, extents.front()), b.index(1));
 

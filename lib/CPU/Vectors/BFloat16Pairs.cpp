@@ -56,17 +56,17 @@ Value nsa::truncatePairs(ImplicitLocOpBuilder &b, Value vector) {
   Value even = half(0), odd = half(lanes / 2);
   Value kept = blend(apply<arith::ShRUIOp>(b, even, 16), odd);
   Value dropped = blend(even, apply<arith::ShLIOp>(b, odd, 16));
-  // An odd result lifts a tie just above the middle.
-  dropped = arith::OrIOp::create(b, dropped, apply<arith::AndIOp>(b, kept, 1));
-  auto type = cast<VectorType>(kept.getType());
-  Value middle = arith::ConstantOp::create(
-      b, DenseElementsAttr::get(type, APInt::getSignMask(16)));
-  Value isAbove =
-      arith::CmpIOp::create(b, arith::CmpIPredicate::ugt, dropped, middle);
+  // An even result lowers a tie to just below the middle. This subtraction and
+  // the addition below saturate, and LLVM makes one instruction of each.
+  Value isEven =
+      apply<arith::AndIOp>(b, apply<arith::XOrIOp>(b, kept, 0xffff), 1);
+  dropped = arith::SubIOp::create(b, arith::MaxUIOp::create(b, dropped, isEven),
+                                  isEven);
+  Value carry = apply<arith::ShRUIOp>(b, dropped, 15);
+  // The NaNs 0xffff and 0x7fff must not wrap around.
+  Value room = apply<arith::XOrIOp>(b, carry, 0xffff);
   Value rounded =
-      arith::SubIOp::create(b, kept, arith::ExtSIOp::create(b, type, isAbove));
-  // The NaNs 0x7fff and 0xffff must not wrap around.
+      arith::AddIOp::create(b, arith::MinUIOp::create(b, kept, room), carry);
   rounded = arith::MaxSIOp::create(b, rounded, kept);
-  rounded = arith::MaxUIOp::create(b, rounded, kept);
   return reinterpret(b, rounded, b.getBF16Type());
 }

@@ -21,11 +21,17 @@ public:
   /// once, with contiguous accesses.
   static std::optional<Lanes> analyze(ArrayRef<Operation *> ops, Value index);
 
-  /// Builds the ops for `width` iterations from `first` on, and gives the
+  /// The iterations in one vector. Their number is a power of two.
+  struct Piece {
+    Value first;
+    int64_t width;
+  };
+
+  /// Builds the ops for all `pieces` side by side, and gives the first one's
   /// vectors for `wanted`, whose lanes come in no particular order. With a
   /// `streamAlignment`, stores have that alignment and bypass the cache.
   SmallVector<Value>
-  widen(IndexBuilder &b, Value first, int64_t width, ValueRange wanted = {},
+  widen(IndexBuilder &b, ArrayRef<Piece> pieces, ValueRange wanted = {},
         llvm::MaybeAlign streamAlignment = std::nullopt) const;
 
   /// The accesses whose address differs between lanes.
@@ -49,6 +55,9 @@ private:
 
   Kind getKind(Value value) const { return kinds.lookup(value); }
   bool isUniform(Operation *op) const;
+  /// Whether `op` is a select that zeroes all lanes or none.
+  bool isMask(Operation *op) const;
+  bool onlyExtendsToF32(Value value) const;
   LogicalResult visit(Operation *op);
   LogicalResult visitAccess(Access access);
   LogicalResult visitLoop(scf::ForOp loop);

@@ -8,7 +8,6 @@
 using namespace mlir;
 using namespace mlir::nsa;
 
-static constexpr int64_t kCacheLineBytes = 64;
 /// The least distance to the prefetched data that covers memory's latency.
 static constexpr int64_t kLeadBytes = 2048;
 /// Into the second-level cache, since a window may exceed the first.
@@ -33,8 +32,12 @@ void nsa::prefetchNextWindow(IndexBuilder &b, memref::LoadOp load,
   auto start = row ? row.getLhs().getDefiningOp<memref::LoadOp>() : nullptr;
   scf::ForOp loop =
       start ? scf::getForInductionVarOwner(row.getRhs()) : nullptr;
-  if (!loop || !matchPattern(loop.getLowerBound(), m_Zero()) ||
-      !loop.getConstantStep())
+  if (!loop || !loop.getConstantStep())
+    return;
+  // A long sum is cut into runs, by a second loop around the first.
+  scf::ForOp runs = scf::getForInductionVarOwner(loop.getLowerBound());
+  scf::ForOp window = runs ? runs : loop;
+  if (!matchPattern(window.getLowerBound(), m_Zero()))
     return;
   // In an unrolled loop, the first copy prefetches for all.
   int64_t step = loop.getConstantStep()->getSExtValue();
@@ -45,7 +48,7 @@ void nsa::prefetchNextWindow(IndexBuilder &b, memref::LoadOp load,
 
   auto here = [&](Value value) { return mapping.lookupOrDefault(value); };
   SmallVector<Value> indices = llvm::map_to_vector(load.getIndices(), here);
-  Value rows = here(loop.getUpperBound());
+  Value rows = here(window.getUpperBound());
   Value buffer = here(load.getMemRef()), zero = b.index(0), one = b.index(1);
   Value nextStart = loadNextEntry(here(start).getDefiningOp<memref::LoadOp>());
   Value newRows = b.max(b.min(b.sub(nextStart, here(start)), rows), zero);

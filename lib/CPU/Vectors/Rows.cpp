@@ -3,35 +3,22 @@
 #include "CPU/Vectors/Rows.h"
 
 #include "CPU/Vectors/Lanes.h"
+#include "CPU/Vectors/Stream.h"
 #include "mlir/Analysis/AliasAnalysis.h"
-#include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/OpenMP/OpenMPDialect.h"
-#include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
 
-/// A result of this many bytes would leave the cache before anyone reads it, so
-/// fetching its lines in order to overwrite them only costs bandwidth.
-static constexpr int64_t kMinStreamedBytes = 16 << 20;
-/// Rows that start at multiples of this can be streamed.
-static constexpr int64_t kStreamAlignment = 32;
-
 /// Independent registers in flight. An inner loop's accumulators need enough to
 /// hide the latency of an FMA on two ports.
 static constexpr int64_t kRegisters = 4, kRegistersAroundLoop = 8;
-
 static constexpr size_t kMaxCheapOps = 8;
+static constexpr int64_t kMaxUnrolledVectors = 16;
 
-static memref::AllocOp findAllocation(Value buffer) {
-  while (auto view = buffer.getDefiningOp<ViewLikeOpInterface>()) {
-    // Its shift shows in no offset.
-    if (isa<memref::ViewOp>(view))
-      return nullptr;
-    buffer = view.getViewSource();
-  }
-  return buffer.getDefiningOp<memref::AllocOp>();
-}
+/// A store of this many bytes can be streamed to any address.
+static constexpr int64_t kWordBytes = 8;
+/// In a shorter row, the search for aligned vectors costs more than they save.
+static constexpr int64_t kMinSearchedBytes = 128;
 
 namespace {
 /// Rewrites a loop from 0 whose iterations are independent.
@@ -43,18 +30,26 @@ public:
         extent(loop.getUpperBound()),
         widest((lanes.hasInnerLoop() ? kRegistersAroundLoop : kRegisters) *
                target.registerBits / llvm::bit_ceil(lanes.getWidestBits())),
+        isCheap(!lanes.hasInnerLoop() &&
+                loop.getBody()->getOperations().size() <= kMaxCheapOps),
         isRepeatable(writesOnlyUnreadBuffers(aliases)) {}
 
   void run();
 
 private:
   bool writesOnlyUnreadBuffers(AliasAnalysis &aliases);
-  std::optional<Access> getOnlyStore();
-  Value buildStreamCondition(Access store, int64_t granule);
+  int64_t getLanesPerAccess() const;
   void buildLoop(Value begin, Value end, int64_t width,
-                 function_ref<void(Value)> buildBody);
-  void buildStreamed(int64_t granule);
+                 llvm::MaybeAlign streamAlignment = std::nullopt,
+                 Value last = nullptr);
+  void buildKnown(int64_t count, llvm::MaybeAlign streamAlignment);
+  void buildCascade();
+  void buildWidestFit(int64_t width);
   void buildCached();
+  void buildAligned(const Stream &stream);
+  void buildWords(const Stream &stream, Value begin, Value end);
+  void buildUnaligned(const Stream &stream);
+  void buildStreamed(const Stream &stream);
 
   scf::ForOp loop;
   const Lanes &lanes;
@@ -62,6 +57,8 @@ private:
   IndexBuilder b;
   Value extent;
   int64_t widest;
+  /// Whether further copies of the body cost little, as in a copy or a fill.
+  bool isCheap;
   /// Whether an iteration may run twice.
   bool isRepeatable;
 };
@@ -79,112 +76,177 @@ bool RowVectorizer::writesOnlyUnreadBuffers(AliasAnalysis &aliases) {
               .wasInterrupted();
 }
 
-std::optional<Access> RowVectorizer::getOnlyStore() {
-  auto stores = llvm::filter_to_vector(lanes.getAccesses(),
-                                       std::mem_fn(&Access::isStore));
-  if (stores.size() != 1 || stores.front().getOp()->getParentOp() != loop)
-    return std::nullopt;
-  return stores.front();
+/// The lanes at which the narrowest access fills a register.
+int64_t RowVectorizer::getLanesPerAccess() const {
+  int64_t bytes = sizeof(int64_t);
+  for (Access access : lanes.getAccesses())
+    bytes = std::min(bytes, access.getElementBytes());
+  return std::min(target.registerBits / 8 / bytes, widest / 2);
 }
 
-/// Whether `store` fills a large buffer, in rows that start and end at
-/// multiples of `granule` elements.
-Value RowVectorizer::buildStreamCondition(Access store, int64_t granule) {
-  memref::AllocOp allocation = findAllocation(store.getBuffer());
-  Value column = store.getIndices().back(), firstColumn = b.index(0);
-  if (auto shift = column.getDefiningOp<arith::AddIOp>()) {
-    column = shift.getLhs();
-    firstColumn = shift.getRhs();
-  }
-  if (!allocation || column != loop.getInductionVar() ||
-      !loop.isDefinedOutsideOfLoop(firstColumn) ||
-      !loop.isDefinedOutsideOfLoop(store.getBuffer()))
-    return b.truth(false);
-
-  auto toValue = [&](OpFoldResult size) {
-    return getValueOrCreateConstantIndexOp(b, b.getLoc(), size);
-  };
-  Value bytes = b.index(store.getElementBytes());
-  for (OpFoldResult size : allocation.getMixedSizes())
-    bytes = b.mul(bytes, toValue(size));
-  Value condition = b.less(b.index(kMinStreamedBytes - 1), bytes);
-
-  auto layout = memref::ExtractStridedMetadataOp::create(b, store.getBuffer());
-  SmallVector<OpFoldResult> steps = layout.getConstifiedMixedStrides();
-  steps.back() = layout.getConstifiedMixedOffset();
-  llvm::append_values(steps, firstColumn, extent);
-  for (OpFoldResult step : steps)
-    condition = b.both(
-        condition, b.equal(b.rem(toValue(step), b.index(granule)), b.index(0)));
-  return condition;
-}
-
+/// No vector starts after `last`, if that is given.
 void RowVectorizer::buildLoop(Value begin, Value end, int64_t width,
-                              function_ref<void(Value)> buildBody) {
+                              llvm::MaybeAlign streamAlignment, Value last) {
   if (isEqualConstantIntOrValue(begin, end))
     return;
+  auto buildBody = [&](Value first) {
+    lanes.widen(b, {{last ? b.min(first, last) : first, width}}, {},
+                streamAlignment);
+  };
+  std::optional<int64_t> from = getConstantIntValue(begin),
+                         to = getConstantIntValue(end);
+  if (isCheap && from && to && *to - *from <= kMaxUnrolledVectors * width) {
+    for (int64_t first = *from; first < *to; first += width)
+      buildBody(b.index(first));
+    return;
+  }
   OpBuilder::InsertionGuard guard(b);
   auto stage = scf::ForOp::create(b, begin, end, b.index(width));
   b.setInsertionPointToStart(stage.getBody());
   buildBody(stage.getInductionVar());
 }
 
-void RowVectorizer::buildStreamed(int64_t granule) {
-  Value position = b.index(0);
-  for (int64_t width : {std::max(widest, granule), granule}) {
-    Value end = b.roundDown(extent, width);
-    buildLoop(position, end, width, [&](Value first) {
-      lanes.widen(b, first, width, {}, llvm::Align(kStreamAlignment));
-    });
-    position = end;
+/// The remainder's vectors run side by side, so that none waits for its own
+/// results alone.
+void RowVectorizer::buildKnown(int64_t count,
+                               llvm::MaybeAlign streamAlignment) {
+  int64_t position = count - count % widest;
+  // A few more accumulators still fit into the registers.
+  if (lanes.hasInnerLoop() && position > 0 && position < count &&
+      count - position <= widest / 2)
+    position -= widest;
+  buildLoop(b.index(0), b.index(position), widest, streamAlignment);
+
+  SmallVector<Lanes::Piece> pieces;
+  int64_t full = getLanesPerAccess();
+  while (int64_t left = count - position) {
+    int64_t width = llvm::bit_floor<uint64_t>(std::min(left, widest));
+    // One vector that overlaps the last takes the place of several narrow ones.
+    if (isRepeatable && !streamAlignment && left < full) {
+      int64_t covering = std::max<int64_t>(llvm::PowerOf2Ceil(left), full / 2);
+      if (covering <= count) {
+        width = covering;
+        position = count - width;
+      }
+    }
+    pieces.push_back({b.index(position), width});
+    position += width;
   }
+  if (!pieces.empty())
+    lanes.widen(b, pieces, {}, streamAlignment);
 }
 
-/// The widest vectors that fit cover the whole row if the last may overlap the
-/// one before it. Otherwise narrower ones take the remainder.
-void RowVectorizer::buildCached() {
-  SmallVector<int64_t> widths;
-  std::optional<int64_t> known = getConstantIntValue(extent);
-  int64_t first = widest;
-  while (known && first > *known)
-    first /= 2;
-  // Each width that may be needed is a copy of the body.
-  bool isCheap =
-      known || loop.getBody()->getOperations().size() <= kMaxCheapOps;
-  for (int64_t width = first; width > 1; width /= isCheap ? 2 : 4)
+/// Each width takes what it can. Its last vector overlaps the one before it, if
+/// that is allowed and the next width would need more than one.
+void RowVectorizer::buildCascade() {
+  // Each width is a copy of the body.
+  SmallVector<int64_t> widths = {widest};
+  for (int64_t width = getLanesPerAccess(); width > 1; width /= 4)
     widths.push_back(width);
 
-  Value position = b.index(0);
-  for (int64_t width : widths) {
-    Value last = b.sub(extent, b.index(width));
-    Value end = isRepeatable
-                    ? b.select(b.less(last, b.index(0)), position, extent)
-                    : b.roundDown(extent, width);
-    bool overlaps = isRepeatable && (!known || *known % width != 0);
-    buildLoop(position, end, width, [&](Value index) {
-      lanes.widen(b, overlaps ? b.min(index, last) : index, width);
-    });
+  Value zero = b.index(0), position = zero;
+  for (auto [stage, width] : llvm::enumerate(widths)) {
+    Value end = b.roundDown(extent, width), last;
+    if (isRepeatable) {
+      last = b.sub(extent, b.index(width));
+      int64_t leftOver = stage == 0 && widths.size() > 1 ? widths[1] : 0;
+      Value overlaps = b.both(b.less(b.index(leftOver), b.sub(extent, end)),
+                              b.less(zero, end));
+      end = b.select(overlaps, extent, b.max(end, position));
+    }
+    buildLoop(position, end, width, std::nullopt, last);
     position = end;
   }
-  buildLoop(position, extent, 1, [&](Value index) {
-    IRMapping mapping;
-    mapping.map(loop.getInductionVar(), index);
-    for (Operation &op : loop.getBody()->without_terminator())
-      b.clone(op, mapping);
+  cast<scf::ForOp>(b.clone(*loop)).setLowerBound(position);
+}
+
+/// Covers the row with the widest vectors that fit, from `width` down. A short
+/// row then needs no loop.
+void RowVectorizer::buildWidestFit(int64_t width) {
+  auto cover = [&] {
+    Value last = b.sub(extent, b.index(width));
+    if (width == widest)
+      return buildLoop(b.index(0), extent, width, std::nullopt, last);
+    lanes.widen(b, {{b.index(0), width}, {last, width}});
+  };
+  b.branch(b.less(b.index(width - 1), extent), cover, [&] {
+    if (width > 1)
+      buildWidestFit(width / 2);
   });
 }
 
+void RowVectorizer::buildCached() {
+  if (std::optional<int64_t> known = getConstantIntValue(extent))
+    buildKnown(*known, std::nullopt);
+  else if (isCheap && isRepeatable)
+    buildWidestFit(widest);
+  else
+    buildCascade();
+}
+
+void RowVectorizer::buildAligned(const Stream &stream) {
+  llvm::Align alignment(Stream::kAlignment);
+  if (std::optional<int64_t> known = getConstantIntValue(extent))
+    return buildKnown(*known, alignment);
+  int64_t granule = stream.getGranule(), width = std::max(widest, granule);
+  Value end = b.roundDown(extent, width);
+  buildLoop(b.index(0), end, width, alignment);
+  buildLoop(end, extent, granule, alignment);
+}
+
+/// Streams from `begin` to `end` in words and half words. Only the last may
+/// overlap another, as that makes a line leave for memory before it is full.
+void RowVectorizer::buildWords(const Stream &stream, Value begin, Value end) {
+  int64_t word = kWordBytes / stream.getElementBytes();
+  llvm::Align anywhere(stream.getElementBytes());
+  Value middle = b.add(begin, b.roundDown(b.sub(end, begin), word));
+  buildLoop(begin, middle, word, anywhere);
+  if (int64_t half = word / 2)
+    buildLoop(middle, end, half, anywhere, b.sub(extent, b.index(half)));
+}
+
+/// Streams words up to the first whole granule, and after the last. A cached
+/// store there would wait for its line, and hold up all stores behind it.
+void RowVectorizer::buildUnaligned(const Stream &stream) {
+  Value lead = b.min(stream.buildLead(b), extent);
+  Value end =
+      b.add(lead, b.roundDown(b.sub(extent, lead), stream.getGranule()));
+  buildWords(stream, b.index(0), lead);
+  buildLoop(lead, end, stream.getGranule(), llvm::Align(Stream::kAlignment));
+  buildWords(stream, end, extent);
+}
+
+/// The tests that all rows share come first, so that they can be hoisted.
+void RowVectorizer::buildStreamed(const Stream &stream) {
+  Value isLarge = stream.buildIsLarge(b);
+  auto aligned = [&] { buildAligned(stream); };
+  auto cached = [&] { buildCached(); };
+  if (!isCheap)
+    return b.branch(b.both(isLarge, stream.buildIsAligned(b, extent)), aligned,
+                    cached);
+
+  Value bytes = b.mul(extent, b.index(stream.getElementBytes()));
+  Value isRagged =
+      b.less(b.index(0), b.rem(bytes, b.index(Stream::kAlignment)));
+  Value isShort = b.both(isRagged, b.less(bytes, b.index(kMinSearchedBytes)));
+  auto inWords = [&] { buildWords(stream, b.index(0), extent); };
+  auto inVectors = [&] {
+    b.branch(stream.buildIsAligned(b, extent), aligned,
+             [&] { buildUnaligned(stream); });
+  };
+  b.branch(
+      b.both(isLarge, b.less(b.index(kWordBytes - 1), bytes)),
+      [&] { b.branch(isShort, inWords, inVectors); }, cached);
+}
+
 void RowVectorizer::run() {
-  std::optional<Access> store = getOnlyStore();
-  if (store && isRepeatable && target.canStream &&
-      loop->getParentOfType<omp::ParallelOp>()) {
-    int64_t granule = kStreamAlignment / store->getElementBytes();
-    b.branch(
-        buildStreamCondition(*store, granule), [&] { buildStreamed(granule); },
-        [&] { buildCached(); });
-  } else {
+  std::optional<Stream> stream;
+  if (isRepeatable && target.canStream)
+    stream = Stream::find(loop, lanes.getAccesses());
+  if (stream)
+    buildStreamed(*stream);
+  else
     buildCached();
-  }
   loop.erase();
 }
 

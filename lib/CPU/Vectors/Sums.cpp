@@ -131,7 +131,7 @@ Sums::Values Sums::addVectors(ArrayRef<int64_t> widths, Value begin,
     if (sums.empty())
       sums = getZeros(VectorType::get(width, b.getF32Type()));
     sums = buildLoop(position, end, width, sums, [&](Value first) {
-      return lanes->widen(b, first, width, terms);
+      return lanes->widen(b, {{first, width}}, terms);
     });
     position = end;
   }

@@ -1,6 +1,8 @@
 //===- Vectorize.cpp - The vectorising pass -------------------------------===//
 
+#include "CPU/Loops/Unswitch.h"
 #include "CPU/Vectors/Rows.h"
+#include "CPU/Vectors/Stream.h"
 #include "CPU/Vectors/Sums.h"
 #include "Dialect/NSA/CPU/Passes.h"
 #include "mlir/Analysis/AliasAnalysis.h"
@@ -103,25 +105,26 @@ static bool isContiguousSum(scf::ForOp loop) {
 /// Lets several iterations of a nest share one inner loop, with its bookkeeping
 /// and the loads that they have in common.
 static void jam(ArrayRef<scf::ForOp> loops) {
-  for (scf::ForOp loop : loops)
-    if (std::optional<int64_t> count =
-            getConstantIntValue(loop.getUpperBound()))
-      for (int64_t factor : {4, 3, 5, 2})
-        if (*count % factor == 0)
-          return (void)loopUnrollJamByFactor(loop, factor);
-}
-
-/// A store that bypasses the cache is not ordered by a later plain store, such
-/// as the one with which a thread signals that it is done.
-static void fenceStreams(omp::ParallelOp team) {
-  WalkResult found = team.walk([](vector::StoreOp store) {
-    return store.getNontemporal() ? WalkResult::interrupt()
-                                  : WalkResult::advance();
-  });
-  if (!found.wasInterrupted())
-    return;
-  IndexBuilder b(team.getRegion().back().getTerminator());
-  LLVM::FenceOp::create(b, LLVM::AtomicOrdering::seq_cst);
+  constexpr int64_t kBestFactor = 4;
+  for (scf::ForOp loop : loops) {
+    std::optional<int64_t> count = getConstantIntValue(loop.getUpperBound());
+    if (!count)
+      continue;
+    for (int64_t factor : {4, 3, 5})
+      if (*count % factor == 0)
+        return (void)loopUnrollJamByFactor(loop, factor);
+    // Upstream takes only a factor that divides the count.
+    if (*count > 2 * kBestFactor) {
+      IndexBuilder b(loop);
+      Value split = b.index(*count - *count % kBestFactor);
+      auto whole = cast<scf::ForOp>(b.clone(*loop));
+      whole.setUpperBound(split);
+      loop.setLowerBound(split);
+      return (void)loopUnrollJamByFactor(whole, kBestFactor);
+    }
+    if (*count == 2)
+      return (void)loopUnrollJamByFactor(loop, 2);
+  }
 }
 
 namespace {
@@ -143,8 +146,11 @@ struct VectorizePass final : nsa::impl::CPUVectorizePassBase<VectorizePass> {
         vectorizeNest(nest, *target);
     });
     rewriteSums(/*contiguous=*/true, *target);
-    root->walk(fenceStreams);
     (void)runRegionDCE(rewriter, root->getRegions());
+    root->walk([](omp::ParallelOp team) {
+      team.walk(unswitch);
+      fenceStreams(team);
+    });
   }
 
 private:

@@ -5,6 +5,7 @@
 #include "Dialect/Ascend/Conversion/Passes.h"
 #include "Dialect/Ascend/IR/AscendOps.h"
 #include "Dialect/NSA/IR/Checks.h"
+#include "Dialect/NSA/Transforms/IndexCasts.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Func/Transforms/FuncConversions.h"
@@ -54,6 +55,8 @@ struct ConvertNSAToAscend final
       for (OpOperand &operand : op->getOpOperands())
         operand.set(findRankedSource(operand.get()));
     });
+
+    splitNarrowingIndexCasts(getOperation());
 
     TypeConverter converter;
     converter.addConversion(convertToDeviceType);

@@ -4,6 +4,7 @@ nsa_add_library(NSAToLinalg
     FeedsRepeat.cpp
     FillDiagonal.cpp
     GeluGrad.cpp
+    GroupSums.cpp
     Lowering.cpp
     NSAToLinalg.cpp
   LINK

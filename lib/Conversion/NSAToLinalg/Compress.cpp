@@ -29,7 +29,7 @@ public:
       : lowering(lowering), b(lowering.b), windowing(Windowing::of(op)),
         elementType(getElementTypeOrSelf(op.getX())),
         leadingDims(rowShape.size() - 2), x(flatten(op.getX())),
-        w(showBlockSize(op.getW())),
+        w(widenWeights(op.getW(), rowShape.end()[-2])),
         rows(lowering.product(rowShape.drop_back(2))),
         starts(findStarts(op.getLensMutable(),
                           lowering.getOperandShape(op.getXMutable()))) {}
@@ -48,15 +48,10 @@ private:
     return flat;
   }
 
-  /// The checks have shown the size, and a loop of known length is faster.
-  Value showBlockSize(TypedValue<TensorType> weights) {
-    TensorType type = weights.getType();
-    return lowering.castTensor(
-        weights, type.clone({windowing.blockSize, type.getDimSize(1)}));
-  }
-
+  Value widenWeights(Value weights, const Size &heads);
   Value findStarts(MutableOperandRange lens, ArrayRef<Size> xShape);
   Value findLastRows(const Size &tokens, int64_t groupSize);
+
   Value readToken(Value start, Value offset, Value head, Value channel);
 
   using Factors = function_ref<std::pair<Value, Value>(ValueRange)>;
@@ -74,6 +69,20 @@ private:
   Value starts;
 };
 } // namespace
+
+/// In f32, a weight goes from memory to all lanes of a vector in one step.
+Value Windows::widenWeights(Value weights, const Size &heads) {
+  enum : uint8_t { Offset, Head };
+  Type f32 = b.getF32Type();
+  if (elementType == f32)
+    return weights;
+  Value wide = lowering.createEmpty({windowing.blockSize, heads}, f32);
+  return lowering.createGeneric(
+      Indexed{weights, {Offset, Head}}, {wide, {Offset, Head}},
+      [&](ValueRange elements) {
+        return lowering.convertFloat(elements[0], f32);
+      });
+}
 
 Value Windows::findStarts(MutableOperandRange lens, ArrayRef<Size> xShape) {
   auto addSequence = [&](Size sequence,
@@ -156,15 +165,17 @@ Value Windows::sumProducts(ArrayRef<Indexed> inputs, ArrayRef<Size> shape,
 
 Value Windows::compress(ArrayRef<Size> shape) {
   enum : uint8_t { Row, Head, Channel, Offset };
-  Value y = sumProducts({{starts, {Row}}, {w, {Offset, Head}}}, flatten(shape),
-                        {Row, Head, Channel}, [&](ValueRange elements) {
-                          Value head = lowering.getIndex(Head);
-                          Value channel = lowering.getIndex(Channel);
-                          Value offset = lowering.getIndex(Offset);
-                          return std::pair(
-                              readToken(elements[0], offset, head, channel),
-                              elements[1]);
-                        });
+  Value y = sumProducts(
+      {{starts, {Row}}, lowering.createRange(Offset, windowing.blockSize)},
+      flatten(shape), {Row, Head, Channel}, [&](ValueRange elements) {
+        Value head = lowering.getIndex(Head);
+        Value channel = lowering.getIndex(Channel);
+        Value offset = lowering.getIndex(Offset);
+        Value token = readToken(elements[0], offset, head, channel);
+        Value weight =
+            tensor::ExtractOp::create(b, w, ValueRange{offset, head});
+        return std::pair(token, weight);
+      });
   return lowering.splitDim(y, 0, shape);
 }
 
@@ -210,10 +221,14 @@ Value Windows::differentiateTokens(Value dy, ArrayRef<Size> shape) {
     offset = lowering.select(Condition(covers), offset, 0);
 
     // Both factors are masked, as 0 times NaN would be NaN.
-    Value zero = arith::ConstantOp::create(b, b.getF32FloatAttr(0));
+
     auto read = [&](Value tensor, ValueRange indices) -> Value {
-      Value element = lowering.convertFloat(
-          tensor::ExtractOp::create(b, tensor, indices), b.getF32Type());
+      Value element = tensor::ExtractOp::create(b, tensor, indices);
+      // One mask serves two bf16 elements before they are unpacked.
+      if (!element.getType().isBF16())
+        element = lowering.convertFloat(element, b.getF32Type());
+      Value zero =
+          arith::ConstantOp::create(b, b.getZeroAttr(element.getType()));
       return arith::SelectOp::create(b, covers, element, zero);
     };
     Value gradient = read(flatDy, {row.value, head, channel});
@@ -221,10 +236,9 @@ Value Windows::differentiateTokens(Value dy, ArrayRef<Size> shape) {
   };
   int64_t overlaps =
       llvm::divideCeilSigned(windowing.blockSize, windowing.stride);
-  Indexed overlapRange = {lowering.createEmpty(Size(overlaps), elementType),
-                          {Overlap}};
-  Value dx =
-      sumProducts(overlapRange, flatShape, {Token, Head, Channel}, getFactors);
+
+  Value dx = sumProducts(lowering.createRange(Overlap, overlaps), flatShape,
+                         {Token, Head, Channel}, getFactors);
   return lowering.splitDim(dx, 0, shape);
 }
 

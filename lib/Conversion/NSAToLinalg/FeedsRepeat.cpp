@@ -1,7 +1,7 @@
 //===- FeedsRepeat.cpp - Feeds-repeat as linalg ---------------------------===//
 //
 // The result is cut into chunks of equal size, so that no count, however large,
-// unbalances the work. Each chunk broadcasts its feeds and zeroes its padding.
+// unbalances the work. Each chunk repeats its feeds and zeroes its padding.
 // A table with an entry for each row would be as large as narrow data.
 //
 //===----------------------------------------------------------------------===//
@@ -18,6 +18,10 @@ using namespace mlir;
 using namespace mlir::nsa;
 
 static constexpr int64_t kElementsPerChunk = 1 << 16;
+/// The most elements, on average, that a feed gives where rows are gathered.
+static constexpr int64_t kMaxGatheredPerFeed = 64;
+/// Keeps the marks of a chunk in the first-level cache.
+static constexpr int64_t kMaxGatheredRows = 1024;
 
 namespace {
 class Repeater {
@@ -34,10 +38,23 @@ private:
     return lowering.readEntry(op.getTimesMutable().getOperandNumber(),
                               lowering.materialize(feed));
   }
-  Value extractFeed(const Size &feed);
+  void chooseMethod(const Size &width);
   void locateChunks(const Size &chunks);
-  Value fillChunk(Value part, const Size &chunk, const Size &firstRow,
-                  const Size &rows);
+
+  struct Chunk {
+    Size number, firstRow, rows;
+  };
+  /// `from` and `to` bound the feed's rows within the chunk.
+  using FeedUpdate = function_ref<Value(Value tensor, const Size &feed,
+                                        const Size &from, const Size &to)>;
+  std::pair<Value, Size> forEachFeed(const Chunk &chunk, Value tensor,
+                                     FeedUpdate update);
+  Value fillChunk(const Chunk &chunk, Value part);
+  SmallVector<Value> broadcastFeeds(const Chunk &chunk, Value part);
+  SmallVector<Value> gatherFeeds(const Chunk &chunk, Value part);
+
+  tensor::ExtractSliceOp extractRow(Value tensor, const Size &position);
+  Value putBack(Value update, tensor::ExtractSliceOp slice);
   Value updateRows(Value part, const Size &begin, const Size &end,
                    function_ref<Value(Value)> update);
 
@@ -46,24 +63,28 @@ private:
   ImplicitLocOpBuilder &b;
   Shape shape;
   Size feedCount, rowsPerChunk;
+  /// Whether a feed gives so few elements that `gatherFeeds` is the faster way.
+  Condition gathers;
   /// The feeds, with all dimensions after the first merged.
   Value feeds;
-  /// For each chunk and for the end: the first feed that reaches into it, and
-  /// the row of the result at which that feed begins.
-  Value firstFeeds, firstFeedRows;
+  /// For each chunk and for the end: the first group of feeds that reaches into
+  /// it, and the row of the result at which that group begins.
+  Value firstGroups, firstGroupRows;
 };
 } // namespace
 
 void Repeater::locateChunks(const Size &chunks) {
+  Value sums = lowering.getGroupSums(op.getTimesMutable().getOperandNumber());
+  Size groups(b.createOrFold<tensor::DimOp>(sums, 0));
   auto locate = [&](Size chunk, ValueRange state) -> SmallVector<Value> {
     // Rounding the last boundary up could overflow.
     Size boundary = lowering.select(lowering.equal(chunk, chunks), shape[0],
                                     lowering.mul(chunk, rowsPerChunk));
     auto endsBefore = [&](OpBuilder &, Location, ValueRange cursor) {
-      Size feed(cursor[0]), row(cursor[1]);
-      Condition exists = lowering.atMost(lowering.add(feed, 1), feedCount);
+      Size group(cursor[0]), row(cursor[1]);
+      Condition exists = lowering.atMost(lowering.add(group, 1), groups);
       auto readEnd = [&](OpBuilder &, Location) {
-        Size end = lowering.add(row, getCount(feed));
+        Size end = lowering.add(row, lowering.extractSize(sums, group));
         Value fits = lowering.materialize(lowering.atMost(end, boundary));
         scf::YieldOp::create(b, ValueRange{fits, end.value});
       };
@@ -74,18 +95,18 @@ void Repeater::locateChunks(const Size &chunks) {
       auto next = scf::IfOp::create(b, exists.value, readEnd, stop);
       scf::ConditionOp::create(
           b, next.getResult(0),
-          ValueRange{feed.value, row.value, next.getResult(1)});
+          ValueRange{group.value, row.value, next.getResult(1)});
     };
     auto advance = [&](OpBuilder &, Location, ValueRange cursor) {
-      Size feed = lowering.add(Size(cursor[0]), 1);
-      scf::YieldOp::create(b, ValueRange{feed.value, cursor[2]});
+      Size group = lowering.add(Size(cursor[0]), 1);
+      scf::YieldOp::create(b, ValueRange{group.value, cursor[2]});
     };
     auto search =
         scf::WhileOp::create(b, SmallVector<Type>(3, b.getIndexType()),
                              state.take_back(2), endsBefore, advance);
-    Value feed = search.getResult(0), row = search.getResult(1);
-    return {lowering.insertSize(Size(feed), state[0], chunk),
-            lowering.insertSize(Size(row), state[1], chunk), feed, row};
+    Value group = search.getResult(0), row = search.getResult(1);
+    return {lowering.insertSize(Size(group), state[0], chunk),
+            lowering.insertSize(Size(row), state[1], chunk), group, row};
   };
   Size entries = lowering.add(chunks, 1);
   Value zero = lowering.materialize(Size(0));
@@ -94,61 +115,122 @@ void Repeater::locateChunks(const Size &chunks) {
       {lowering.createEmpty(entries, b.getIndexType()),
        lowering.createEmpty(entries, b.getIndexType()), zero, zero},
       locate);
-  firstFeeds = tables[0];
-  firstFeedRows = tables[1];
+  firstGroups = tables[0];
+  firstGroupRows = tables[1];
 }
 
-Value Repeater::extractFeed(const Size &feed) {
-  auto row = lowering.extractRows(feeds, feed, 1)
+/// Row `position` of `tensor`, without the first dimension.
+tensor::ExtractSliceOp Repeater::extractRow(Value tensor,
+                                            const Size &position) {
+  auto row = lowering.extractRows(tensor, position, 1)
                  .getDefiningOp<tensor::ExtractSliceOp>();
   RankedTensorType type = RankedTensorType::Builder(row.getType()).dropDim(0);
-  return tensor::ExtractSliceOp::create(b, type, feeds, row.getMixedOffsets(),
+  return tensor::ExtractSliceOp::create(b, type, tensor, row.getMixedOffsets(),
                                         row.getMixedSizes(),
                                         row.getMixedStrides());
+}
+
+/// The source of `slice`, with `update` in that slice's place.
+Value Repeater::putBack(Value update, tensor::ExtractSliceOp slice) {
+  return tensor::InsertSliceOp::create(
+      b, update, slice.getSource(), slice.getMixedOffsets(),
+      slice.getMixedSizes(), slice.getMixedStrides());
 }
 
 Value Repeater::updateRows(Value part, const Size &begin, const Size &end,
                            function_ref<Value(Value)> update) {
   Value rows = lowering.extractRows(part, begin, lowering.sub(end, begin));
-  auto slice = rows.getDefiningOp<tensor::ExtractSliceOp>();
-  return tensor::InsertSliceOp::create(
-      b, update(rows), part, slice.getMixedOffsets(), slice.getMixedSizes(),
-      slice.getMixedStrides());
+  return putBack(update(rows), rows.getDefiningOp<tensor::ExtractSliceOp>());
 }
 
-Value Repeater::fillChunk(Value part, const Size &chunk, const Size &firstRow,
-                          const Size &rows) {
+/// Passes `tensor` through `update` for each feed that may reach into `chunk`.
+/// Gives the outcome, and the number of the chunk's rows that feeds fill.
+std::pair<Value, Size> Repeater::forEachFeed(const Chunk &chunk, Value tensor,
+                                             FeedUpdate update) {
   auto toPart = [&](const Size &row) {
-    return lowering.min(lowering.max(lowering.sub(row, firstRow), 0), rows);
+    return lowering.min(lowering.max(lowering.sub(row, chunk.firstRow), 0),
+                        chunk.rows);
   };
-
-  auto repeatFeed = [&](Size feed, ValueRange state) -> SmallVector<Value> {
+  auto visit = [&](Size feed, ValueRange state) -> SmallVector<Value> {
     Size begin(state[1]), end = lowering.add(begin, getCount(feed));
-    Value row = extractFeed(feed);
-    auto broadcast = [&](Value copies) -> Value {
-      // The result's type may know a row's size where the operand's does not.
-      RankedTensorType type =
-          RankedTensorType::Builder(cast<RankedTensorType>(copies.getType()))
-              .dropDim(0);
-      return linalg::BroadcastOp::create(b, lowering.castTensor(row, type),
-                                         copies, ArrayRef<int64_t>{0})
-          ->getResult(0);
-    };
     Size from = toPart(begin), to = toPart(end);
-    return {updateRows(state[0], from, to, broadcast), end.value};
+    return {update(state[0], feed, from, to), end.value};
   };
-  Size begin = lowering.extractSize(firstFeeds, chunk);
-  Size last = lowering.extractSize(firstFeeds, lowering.add(chunk, 1));
-  Size end = lowering.min(lowering.add(last, 1), feedCount);
-  Size row = lowering.extractSize(firstFeedRows, chunk);
+  Size first = lowering.extractSize(firstGroups, chunk.number);
+  Size last = lowering.extractSize(firstGroups, lowering.add(chunk.number, 1));
+  Size begin = lowering.mul(first, Lowering::kCountsPerGroup);
+  Size end = lowering.min(
+      lowering.mul(lowering.add(last, 1), Lowering::kCountsPerGroup),
+      feedCount);
+  Size row = lowering.extractSize(firstGroupRows, chunk.number);
   ValueRange state =
-      lowering.createLoop(begin, end, {part, row.value}, repeatFeed);
+      lowering.createLoop(begin, end, {tensor, row.value}, visit);
+  return {state[0], toPart(Size(state[1]))};
+}
 
+/// Gives `part` and the number of its rows that are filled.
+SmallVector<Value> Repeater::broadcastFeeds(const Chunk &chunk, Value part) {
+  auto repeat = [&](Value part, const Size &feed, const Size &from,
+                    const Size &to) {
+    return updateRows(part, from, to, [&](Value copies) -> Value {
+      return linalg::BroadcastOp::create(b, extractRow(feeds, feed), copies,
+                                         ArrayRef<int64_t>{0})
+          ->getResult(0);
+    });
+  };
+  auto [filledPart, filled] = forEachFeed(chunk, part, repeat);
+  return {filledPart, lowering.materialize(filled)};
+}
+
+/// The same with no loop over a feed's count, whose end the CPU cannot predict.
+/// Each feed marks its first row, and each row takes the last mark so far.
+SmallVector<Value> Repeater::gatherFeeds(const Chunk &chunk, Value part) {
+  auto mark = [&](Value marks, const Size &feed, const Size &from,
+                  const Size &) {
+    return lowering.insertSize(feed, marks, from);
+  };
+  Value marks =
+      lowering.createZeros(Size(kMaxGatheredRows + 1), b.getIndexType());
+  Size filled;
+  std::tie(marks, filled) = forEachFeed(chunk, marks, mark);
+
+  auto copyRow = [&](Size row, ValueRange state) -> SmallVector<Value> {
+    Size feed = lowering.max(Size(state[1]), lowering.extractSize(marks, row));
+    tensor::ExtractSliceOp target = extractRow(state[0], row);
+    Value source = extractRow(feeds, feed);
+    auto copy = linalg::CopyOp::create(b, source, target.getResult());
+    return {putBack(copy.getResult(0), target), feed.value};
+  };
+  Value first = lowering.materialize(Size(0));
+  return {lowering.createLoop(0, filled, {part, first}, copyRow).front(),
+          lowering.materialize(filled)};
+}
+
+Value Repeater::fillChunk(const Chunk &chunk, Value part) {
+  SmallVector<Value> filled = lowering.choose(
+      gathers, [&] { return gatherFeeds(chunk, part); },
+      [&] { return broadcastFeeds(chunk, part); });
   Type elementType = getElementTypeOrSelf(part);
   Value zero = arith::ConstantOp::create(b, b.getZeroAttr(elementType));
-  return updateRows(state[0], toPart(Size(state[1])), rows, [&](Value padding) {
+  return updateRows(filled[0], Size(filled[1]), chunk.rows, [&](Value padding) {
     return lowering.fill(padding, zero);
   });
+}
+
+/// Sets `gathers` and `rowsPerChunk`, for rows of `width` elements.
+void Repeater::chooseMethod(const Size &width) {
+  Size elements = lowering.mul(shape[0], width);
+  Size perFeed = lowering.div(elements, lowering.max(feedCount, 1));
+  // Its smaller chunks would start threads for a small result.
+  Condition isSmall = lowering.atMost(elements, kElementsPerChunk);
+  gathers =
+      lowering.atMost(lowering.select(isSmall, kElementsPerChunk, perFeed),
+                      kMaxGatheredPerFeed);
+  rowsPerChunk =
+      lowering.max(lowering.div(kElementsPerChunk, lowering.max(width, 1)), 1);
+  rowsPerChunk =
+      lowering.min(rowsPerChunk, lowering.select(gathers, kMaxGatheredRows,
+                                                 kElementsPerChunk));
 }
 
 Value Repeater::build() {
@@ -157,8 +239,7 @@ Value Repeater::build() {
     return lowering.createZeros(shape, elementType);
 
   Size width = lowering.product(ArrayRef(shape).drop_front());
-  rowsPerChunk =
-      lowering.max(lowering.div(kElementsPerChunk, lowering.max(width, 1)), 1);
+  chooseMethod(width);
   Size chunks =
       lowering.add(lowering.div(lowering.sub(shape[0], 1), rowsPerChunk), 1);
   chunks = lowering.select(lowering.equal(width, 0), 0, chunks);
@@ -169,6 +250,11 @@ Value Repeater::build() {
   Value result = lowering.createEmpty(flatShape, elementType);
   locateChunks(chunks);
   feeds = lowering.mergeDims(op.getFeeds(), 1, shape.size() - 1);
+  // The result's type may know a row's size where the operand's does not.
+  auto type = cast<TensorType>(result.getType());
+  SmallVector<int64_t> sizes(type.getShape());
+  sizes.front() = op.getFeeds().getType().getDimSize(0);
+  feeds = lowering.castTensor(feeds, type.clone(sizes));
 
   auto buildChunk = [&](OpBuilder &, Location, ValueRange arguments) {
     Size chunk(arguments[0]);
@@ -176,7 +262,7 @@ Value Repeater::build() {
     Size rows = lowering.min(lowering.sub(shape[0], firstRow), rowsPerChunk);
     Value part = lowering.extractRows(arguments[1], firstRow, rows);
     auto slice = part.getDefiningOp<tensor::ExtractSliceOp>();
-    part = fillChunk(part, chunk, firstRow, rows);
+    part = fillChunk({chunk, firstRow, rows}, part);
     b.setInsertionPointToStart(scf::InParallelOp::create(b).getBody());
     tensor::ParallelInsertSliceOp::create(
         b, part, arguments[1], slice.getMixedOffsets(), slice.getMixedSizes(),

@@ -73,10 +73,13 @@ Value nsa::avoidDynamicExpansion(RewriterBase &rewriter,
       }))
     return op;
   rewriter.setInsertionPoint(op);
-  Value shape = tensor::FromElementsOp::create(
-      rewriter, op.getLoc(),
-      getValueOrCreateConstantIndexOp(rewriter, op.getLoc(),
-                                      op.getMixedOutputShape()));
+  // Upstream lowers a reshape to LLVM only if its sizes are integers.
+  SmallVector<Value> sizes = getValueOrCreateConstantIndexOp(
+      rewriter, op.getLoc(), op.getMixedOutputShape());
+  for (Value &size : sizes)
+    size = arith::IndexCastOp::create(rewriter, op.getLoc(),
+                                      rewriter.getI64Type(), size);
+  Value shape = tensor::FromElementsOp::create(rewriter, op.getLoc(), sizes);
   return rewriter.replaceOpWithNewOp<tensor::ReshapeOp>(op, op.getType(),
                                                         op.getSrc(), shape);
 }
@@ -177,4 +180,8 @@ Value Lowering::createGeneric(ArrayRef<Indexed> inputs, const Indexed &output,
 
 Value Lowering::getIndex(unsigned loop) {
   return linalg::IndexOp::create(b, loop);
+}
+
+Lowering::Indexed Lowering::createRange(int loop, int64_t length) {
+  return {createEmpty(Size(length), b.getI8Type()), {loop}};
 }

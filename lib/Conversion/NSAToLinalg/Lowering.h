@@ -58,7 +58,20 @@ public:
   /// The position in a loop of the enclosing `linalg.generic`.
   Value getIndex(unsigned loop);
 
+  /// An input that only gives a loop its length. A known one makes it faster.
+  Indexed createRange(int loop, int64_t length);
+
+  static constexpr int64_t kCountsPerGroup = 32;
+  /// A table with the sum of each `kCountsPerGroup` entries of a rank-1 integer
+  /// operand. It is right for any counts of rows that fit in memory.
+  Value getGroupSums(unsigned operand);
+
   ImplicitLocOpBuilder &b;
+
+private:
+  Size emitSum(unsigned operand, function_ref<Size()> checkedSum) override;
+
+  llvm::SmallDenseMap<unsigned, Value, 1> groupSums;
 };
 
 /// Replaces an expansion with two dynamic sizes in one group, on which

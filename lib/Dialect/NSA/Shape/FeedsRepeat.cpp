@@ -20,10 +20,7 @@ void FeedsRepeatOp::applyShapeRule(ShapeEvaluator &evaluator,
     evaluator.expectCountable(*shape, "the result");
   }
 
-  auto addRow = [&](Size position, Size count, Shape total) -> Shape {
-    return {evaluator.addCount(times, position, count, total.front())};
-  };
-  Size total = evaluator.scan(times, {0}, addRow).front();
+  Size total = evaluator.sumCounts(times);
   evaluator.require(evaluator.atMost(total, outputSize),
                     "expected the sum of 'times' to be at most {} "
                     "(output_size), but found {}",

@@ -70,6 +70,11 @@ Size IRShapeEvaluator::emit(Arithmetic kind, const Size &lhs, const Size &rhs) {
     return Size(builder.createOrFold<arith::MulIOp>(loc, a, b));
   case Arithmetic::Div:
     return Size(builder.createOrFold<arith::DivSIOp>(loc, a, b));
+  // Not selects, on whose chains upstream's value bounds take exponential time.
+  case Arithmetic::Min:
+    return Size(builder.createOrFold<arith::MinSIOp>(loc, a, b));
+  case Arithmetic::Max:
+    return Size(builder.createOrFold<arith::MaxSIOp>(loc, a, b));
   }
   llvm_unreachable("unknown arithmetic");
 }

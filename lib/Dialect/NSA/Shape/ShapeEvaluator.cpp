@@ -221,11 +221,15 @@ Size ShapeEvaluator::div(const Size &lhs, const Size &rhs) {
 }
 
 Size ShapeEvaluator::min(const Size &lhs, const Size &rhs) {
-  return select(atMost(lhs, rhs), lhs, rhs);
+  if (lhs.known && rhs.known)
+    return *lhs.known <= *rhs.known ? lhs : rhs;
+  return areSame(lhs, rhs) ? lhs : emit(Arithmetic::Min, lhs, rhs);
 }
 
 Size ShapeEvaluator::max(const Size &lhs, const Size &rhs) {
-  return select(atMost(lhs, rhs), rhs, lhs);
+  if (lhs.known && rhs.known)
+    return *lhs.known <= *rhs.known ? rhs : lhs;
+  return areSame(lhs, rhs) ? lhs : emit(Arithmetic::Max, lhs, rhs);
 }
 
 Size ShapeEvaluator::product(ArrayRef<Size> sizes) {
@@ -374,6 +378,17 @@ Size ShapeEvaluator::addCount(const RuleOperand &list, const Size &position,
               "' to fit in 64 bits, but {} plus {} overflows",
           {total, entry});
   return add(total, entry);
+}
+
+Size ShapeEvaluator::sumCounts(const RuleOperand &list) {
+  auto addEntry = [&](Size position, Size entry, Shape total) -> Shape {
+    return {addCount(list, position, entry, total.front())};
+  };
+  auto checkedSum = [&] { return scan(list, {0}, addEntry).front(); };
+  Size count = getShape(list, 1).front();
+  if (fault || count.known == 0 || getEntries(operands[list.index].constant))
+    return checkedSum();
+  return emitSum(list.index, checkedSum);
 }
 
 //===----------------------------------------------------------------------===//

@@ -132,6 +132,8 @@ public:
   /// not negative and that the sum fits in 64 bits.
   Size addCount(const RuleOperand &list, const Size &position,
                 const Size &entry, const Size &total);
+  /// The sum of a rank-1 integer operand, with the requirements of `addCount`.
+  Size sumCounts(const RuleOperand &list);
   /// @}
 
   /// Adds a result with the element type of `model`.
@@ -142,7 +144,7 @@ public:
                      std::optional<ArrayRef<Size>> shape);
 
 protected:
-  enum class Arithmetic : uint8_t { Add, Sub, Mul, Div };
+  enum class Arithmetic : uint8_t { Add, Sub, Mul, Div, Min, Max };
   enum class Comparison : uint8_t { Equal, AtMost };
 
   /// \name What stands in for anything not known at compile time
@@ -162,6 +164,10 @@ protected:
   virtual Shape emitScan(unsigned operand, const Size &count,
                          ArrayRef<Size> state, ScanStep step) {
     return Shape(state.size());
+  }
+  /// `checkedSum` scans the counts of `operand`, one by one.
+  virtual Size emitSum(unsigned operand, function_ref<Size()> checkedSum) {
+    return checkedSum();
   }
   virtual void emitCheck(Condition condition, const Twine &message,
                          ArrayRef<Size> sizes) {}

@@ -1,5 +1,6 @@
 nsa_add_library(NSATransforms
   SOURCES
+    IndexCasts.cpp
     InferShapes.cpp
     Inference/Contradictions.cpp
     Inference/Copies.cpp

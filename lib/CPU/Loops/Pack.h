@@ -1,0 +1,17 @@
+//===- Pack.h - Full vectors for short rows with a broadcast ----*- C++ -*-===//
+
+#ifndef LIB_CPU_LOOPS_PACK_H
+#define LIB_CPU_LOOPS_PACK_H
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::nsa {
+
+/// Runs a costly body over tiles of many short rows, each tile as one long row.
+/// What the body does not read contiguously is first spread out in a small
+/// buffer. Leaves any other loop alone.
+void packShortRows(scf::ParallelOp loop);
+
+} // namespace mlir::nsa
+
+#endif // LIB_CPU_LOOPS_PACK_H

@@ -1,0 +1,72 @@
+// RUN: nsa-opt %s --mlir-disable-threading -o /dev/null --nsa-to-llvm-pipeline=cpu=haswell \
+// RUN:   --mlir-print-ir-after=nsa-cpu-vectorize 2>&1 | FileCheck %s
+// RUN: nsa-run %s --function long_odd_feeds --cpu=haswell --emit-llvm=- | FileCheck %s --check-prefix=ORDER
+
+// dy is spread out on each thread's stack, and rows of 3 then fill whole vectors.
+// CHECK-LABEL: @broadcast_gelu
+// CHECK:       omp.parallel
+// CHECK:         %[[PACK:.*]] = memref.alloca() {{.*}} : memref<1024xf32>
+// CHECK:         vector.store %{{.*}}, %[[PACK]]
+// CHECK:         vector.load %[[PACK]]{{.*}} vector<32xf32>
+// CHECK:         math.fma {{.*}} : vector<32xf32>
+// CHECK:         vector.store {{.*}}nontemporal = true
+func.func @broadcast_gelu(%dy: tensor<2000000x1xf32>, %x: tensor<2000000x3xf32>) -> tensor<2000000x3xf32> {
+  %dx = nsa.gelu_grad_v2 %dy, %x : (tensor<2000000x1xf32>, tensor<2000000x3xf32>) -> tensor<2000000x3xf32>
+  return %dx : tensor<2000000x3xf32>
+}
+
+// CHECK-LABEL: @small_broadcast_gelu
+// CHECK-NOT:   omp.parallel
+// CHECK:       return
+func.func @small_broadcast_gelu(%dy: tensor<2000x1xf32>, %x: tensor<2000x3xf32>) -> tensor<2000x3xf32> {
+  %dx = nsa.gelu_grad_v2 %dy, %x : (tensor<2000x1xf32>, tensor<2000x3xf32>) -> tensor<2000x3xf32>
+  return %dx : tensor<2000x3xf32>
+}
+
+// Threads add up the counts, and then gather rows of three words each.
+// CHECK-LABEL:   @narrow_feeds
+// CHECK:         omp.parallel
+// CHECK:           arith.minui
+// CHECK:         omp.parallel
+// CHECK:           memref.alloca() {{.*}} : memref<1025xindex>
+// CHECK-COUNT-3:   vector.store {{.*}}nontemporal = true{{.*}} vector<4xf16>
+func.func @narrow_feeds(%feeds: tensor<1000000x12xf16>, %times: tensor<1000000xi64>) -> tensor<3000000x12xf16> {
+  %y = nsa.feeds_repeat %feeds, %times output_size(3000000) : (tensor<1000000x12xf16>, tensor<1000000xi64>) -> tensor<3000000x12xf16>
+  return %y : tensor<3000000x12xf16>
+}
+
+// Words lead up to the first aligned vector of each row.
+// CHECK-LABEL: @long_odd_feeds
+// CHECK:       omp.parallel
+// CHECK:         vector.store {{.*}}alignment = 2 : i64, nontemporal = true{{.*}} vector<4xbf16>
+// CHECK:         vector.store {{.*}}alignment = 32 : i64, nontemporal = true{{.*}} vector<16xbf16>
+// ORDER: store volatile <16 x i16> {{.*}} !nontemporal
+func.func @long_odd_feeds(%feeds: tensor<1000x1001xbf16>, %times: tensor<1000xi64>) -> tensor<50000x1001xbf16> {
+  %y = nsa.feeds_repeat %feeds, %times output_size(50000) : (tensor<1000x1001xbf16>, tensor<1000xi64>) -> tensor<50000x1001xbf16>
+  return %y : tensor<50000x1001xbf16>
+}
+
+// The choice between the two methods does not keep the chunks on one thread, and
+// that of the vectors stands outside the loop over rows.
+// CHECK-LABEL: @dynamic_feeds
+// CHECK:       omp.parallel
+// CHECK:       omp.parallel
+// CHECK:         memref.alloca
+// CHECK:         memref.store
+// CHECK-COUNT-3: scf.if {{.*}} -> (index) {
+// CHECK-NEXT:    scf.for {{.*}} -> (index) {
+// CHECK-NEXT:      memref.load %alloca
+func.func @dynamic_feeds(%feeds: tensor<?x?xf32>, %times: tensor<?xi32>) -> tensor<100000x?xf32> {
+  %y = nsa.feeds_repeat %feeds, %times output_size(100000) : (tensor<?x?xf32>, tensor<?xi32>) -> tensor<100000x?xf32>
+  return %y : tensor<100000x?xf32>
+}
+
+// One pass writes the matrix, diagonal included.
+// CHECK-LABEL: @wrapping_diagonal
+// CHECK:       omp.parallel
+// CHECK:         arith.select {{.*}} vector<16xf32>
+// CHECK-NOT:   omp.parallel
+func.func @wrapping_diagonal(%x: tensor<1000000x16xf32>, %value: tensor<f32>) -> tensor<1000000x16xf32> {
+  %y = nsa.fill_diagonal_v2 %x, %value wrap : (tensor<1000000x16xf32>, tensor<f32>) -> tensor<1000000x16xf32>
+  return %y : tensor<1000000x16xf32>
+}
