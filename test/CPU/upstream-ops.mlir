@@ -69,3 +69,24 @@ func.func @guarded(%x: tensor<4xf32>, %y: tensor<2xf32>, %adds: i1) -> tensor<?x
   }
   return %result : tensor<?xf32>
 }
+
+// An empty slice may start at the end of its buffer.
+// RUN: %{run} concat --input 2x3xf32=1 --input 2x0xf32=2 --expect 2x3xf32=1
+// RUN: %{run} concat --input 0x3xf32=1 --input 0x1xf32=2 --expect 0x4xf32=1
+// RUN: %{run} pad --input 2x0xf32=1 --expect 2x1xf32=5
+func.func @pad(%x: tensor<?x?xf32>) -> tensor<?x?xf32> {
+  %five = arith.constant 5.0 : f32
+  %y = tensor.pad %x low[0, 1] high[0, 0] {
+  ^bb0(%i: index, %j: index):
+    tensor.yield %five : f32
+  } : tensor<?x?xf32> to tensor<?x?xf32>
+  return %y : tensor<?x?xf32>
+}
+
+// RUN: %{run} first_row --input 2x0xf32=1 --expect 1x0xf32=1
+func.func @first_row(%x: tensor<?x?xf32>) -> tensor<1x?xf32> {
+  %one = arith.constant 1 : index
+  %columns = tensor.dim %x, %one : tensor<?x?xf32>
+  %y = tensor.extract_slice %x[0, 0] [1, %columns] [1, 1] : tensor<?x?xf32> to tensor<1x?xf32>
+  return %y : tensor<1x?xf32>
+}

@@ -39,8 +39,12 @@ static LogicalResult verifyPassable(func::FuncOp function, StringRef role,
     if (isa<UnrankedMemRefType>(type))
       return error << "ranked, but found it unranked; give the arguments "
                       "ranks, as --nsa-refine-arguments does";
+    // The user wrote a tensor.
     return error << "a number, or a tensor of numbers of rank "
-                 << int{NSA_MAX_RANK} << " or less, but found " << type;
+                 << int{NSA_MAX_RANK} << " or less, but found "
+                 << (buffer && buffer.getLayout().isIdentity()
+                         ? memref::getTensorTypeFromMemRefType(type)
+                         : type);
   }
   return success();
 }

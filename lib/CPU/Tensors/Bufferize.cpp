@@ -92,6 +92,39 @@ static void expandPoison(ub::PoisonOp op) {
   op.erase();
 }
 
+/// An empty slice may start at the very end of its buffer, as in a concat with
+/// an empty operand, but the verifier refuses such a subview.
+static void replaceEmptySubview(memref::SubViewOp op) {
+  // Folding will show the subview the sizes behind a cast.
+  TypedValue<MemRefType> source = op.getSource();
+  while (auto cast = source.getDefiningOp<memref::CastOp>()) {
+    if (!memref::CastOp::canFoldIntoConsumerOp(cast))
+      break;
+    source = llvm::cast<TypedValue<MemRefType>>(cast.getSource());
+  }
+  if (verifyInBoundsSlice(source.getType().getShape(), op.getStaticOffsets(),
+                          op.getStaticSizes(), op.getStaticStrides())
+          .isValid)
+    return;
+  IndexBuilder b(op);
+  // No element is accessed, so any layout of the right type serves.
+  auto orZero = [&](int64_t known) -> OpFoldResult {
+    if (ShapedType::isStatic(known))
+      return b.getIndexAttr(known);
+    return b.index(0);
+  };
+  auto [strides, offset] = op.getType().getStridesAndOffset();
+  llvm::SmallBitVector dropped = op.getDroppedDims();
+  SmallVector<OpFoldResult> sizes;
+  for (auto [dim, size] : llvm::enumerate(op.getMixedSizes()))
+    if (!dropped[dim])
+      sizes.push_back(size);
+  op->replaceAllUsesWith(memref::ReinterpretCastOp::create(
+      b, op.getType(), op.getSource(), orZero(offset), sizes,
+      llvm::map_to_vector(strides, orZero)));
+  op.erase();
+}
+
 static void protectArguments(func::FuncOp function) {
   if (!function.isPublic())
     return;
@@ -139,8 +172,7 @@ struct BufferizePass final : nsa::impl::CPUBufferizePassBase<BufferizePass> {
     options.setFunctionBoundaryTypeConversion(
         bufferization::LayoutMapOption::IdentityLayoutMap);
     // By default a tensor.empty that a branch yields would get a dynamic
-    // layout,
-    // and be copied when it is returned.
+    // layout, and be copied when it is returned.
     options.unknownTypeConverterFn =
         [](TensorType type, Attribute space,
            const bufferization::BufferizationOptions &) {
@@ -150,7 +182,8 @@ struct BufferizePass final : nsa::impl::CPUBufferizePassBase<BufferizePass> {
     bufferization::BufferizationState state;
     if (failed(
             bufferization::runOneShotModuleBufferize(module, options, state)))
-      signalPassFailure();
+      return signalPassFailure();
+    module.walk(replaceEmptySubview);
   }
 };
 } // namespace

@@ -1,5 +1,6 @@
 nsa_add_library(NSADialect
   SOURCES
+    IR/AttributeNames.cpp
     IR/Bytecode.cpp
     IR/Canonicalization.cpp
     IR/CheckOp.cpp

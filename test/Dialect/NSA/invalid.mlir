@@ -321,3 +321,11 @@ func.func private @target_on_function() attributes {nsa.target = "ascend950"}
 
 // expected-error @+1 {{unknown attribute 'nsa.chip'}}
 module attributes {nsa.chip = "ascend950"} {}
+
+// -----
+
+func.func @misspelt_property(%x: tensor<4xf32>) {
+  // expected-error@+1 {{has no attribute 'aproximate'; did you mean 'approximate'?}}
+  %0 = "nsa.gelu_grad_v2"(%x, %x) <{aproximate = #nsa.approximate<tanh>}> : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
+  return
+}

@@ -54,7 +54,8 @@ def CPUFlattenPass : Pass<"nsa-cpu-flatten"> {
   let description = [{
     Merges the inner dimensions of an `scf.parallel` where every access is
     contiguous across them, so that short rows still fill vectors. Where that
-    depends on run-time sizes, both versions are kept behind a test.
+    depends on run-time sizes, both versions are kept behind a test. Where a
+    broadcast keeps short rows apart, tiles of it are copied into small buffers.
   }];
 }
 
@@ -63,7 +64,8 @@ def CPUDistributePass : Pass<"nsa-cpu-distribute"> {
   let description = [{
     Cuts each outermost `scf.parallel` into tiles of about equal work. Tile
     sizes follow from the shape, never from the number of threads. A loop with
-    one tile starts no threads, nor does one that allocates, calls or checks.
+    one tile starts no threads, nor does one that calls, checks or allocates.
+    Small buffers that an iteration frees again move to the threads' stacks.
   }];
   let dependentDialects = ["::mlir::omp::OpenMPDialect"];
 }

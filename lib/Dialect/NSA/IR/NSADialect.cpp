@@ -2,6 +2,7 @@
 
 #include "Dialect/NSA/IR/NSADialect.h"
 
+#include "Dialect/NSA/IR/AttributeNames.h"
 #include "Dialect/NSA/IR/Chip.h"
 #include "Dialect/NSA/IR/NSAOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -33,11 +34,16 @@ struct NSAInlinerInterface final : DialectInlinerInterface {
 };
 } // namespace
 
+template <typename... OpTs>
+static void registerOperations(Dialect &dialect) {
+  (RegisteredOperationName::insert<WithCheckedProperties<OpTs>>(dialect), ...);
+}
+
 void NSADialect::initialize() {
-  addOperations<
+  registerOperations<
 #define GET_OP_LIST
 #include "Dialect/NSA/IR/NSAOps.cpp.inc"
-      >();
+      >(*this);
   addAttributes<
 #define GET_ATTRDEF_LIST
 #include "Dialect/NSA/IR/NSAAttributes.cpp.inc"

@@ -2,6 +2,7 @@
 
 #include "Dialect/NSA/IR/NSAOps.h"
 
+#include "Dialect/NSA/IR/AttributeNames.h"
 #include "Dialect/NSA/IR/Canonicalization.h"
 #include "Dialect/NSA/IR/ShapeInterfaces.h"
 #include "mlir/IR/Builders.h"
@@ -24,28 +25,6 @@ static ParseResult parseKeyword(OpAsmParser &parser, AttrT &attr) {
   if (failed(value))
     return failure();
   attr = AttrT::get(parser.getContext(), *value);
-  return success();
-}
-
-/// Refuses an attribute without a dialect prefix that the op does not define,
-/// since a misspelt one would silently leave the default in force.
-static LogicalResult verifyAttributeNames(Operation *op) {
-  for (NamedAttribute attr : op->getDiscardableAttrs()) {
-    StringRef name = attr.getName();
-    if (name.contains('.'))
-      continue;
-    auto distance = [&](StringAttr known) {
-      return name.edit_distance_insensitive(known);
-    };
-    ArrayRef<StringAttr> names = op->getName().getAttributeNames();
-    InFlightDiagnostic error = op->emitOpError("has no attribute '")
-                               << name << "'";
-    const StringAttr *nearest = llvm::min_element(
-        names, [&](auto a, auto b) { return distance(a) < distance(b); });
-    if (nearest != names.end())
-      error << "; did you mean '" << nearest->getValue() << "'?";
-    return error;
-  }
   return success();
 }
 
