@@ -29,22 +29,15 @@ config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.environment["CMAKE_CXX_COMPILER_LAUNCHER"] = config.compiler_launcher
 config.environment["NSA_SOURCE_DIR"] = config.nsa_source_dir
 config.environment["NSA_BINARY_DIR"] = config.nsa_binary_dir
-config.environment["NSA_LLVM_LIBRARY_DIR"] = config.llvm_library_dir
 
-runner_libraries = ",".join(
-    os.path.join(config.llvm_library_dir, f"lib{name}.so")
-    for name in ("mlir_runner_utils", "mlir_c_runner_utils")
-)
 paths = {
     "%python": config.python,
     "%cmake": config.cmake,
     "%cpack": config.cpack,
     "%nsa_source_dir": config.nsa_source_dir,
     "%nsa_binary_dir": config.nsa_binary_dir,
-    "%llvm_library_dir": config.llvm_library_dir,
     "%llvm_include_dir": config.llvm_include_dir,
     "%mlir_dir": config.mlir_dir,
-    "%mlir_runner_libs": runner_libraries,
     "%cc": config.c_compiler,
     "%cxx": config.cxx_compiler,
 }

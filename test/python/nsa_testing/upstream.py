@@ -29,6 +29,12 @@ LOWER_TO_LLVM = (
 )
 
 
+def runner_libraries() -> list[str]:
+    """The flags that give mlir-runner its own support libraries."""
+    llvm = Path(shutil.which("mlir-runner") or "").resolve().parents[1]
+    return [f"--shared-libs={llvm}/lib/libmlir_{c}runner_utils.so" for c in ("", "c_")]
+
+
 def _buffer_type(type_of_tensor: str) -> str:
     return type_of_tensor.replace("tensor<", "memref<")
 
@@ -94,14 +100,12 @@ def run_upstream(program: Program, typing: Typing, *passes: str) -> list[Tensor]
     module = program.text(typing) + _driver(program, typing)
     linalg = nsa_opt(module, "--convert-nsa-to-linalg")
     lowered = run_tool("mlir-opt", *passes, *LOWER_TO_LLVM, stdin=linalg)
-    llvm = Path(shutil.which("mlir-runner") or "").resolve().parents[1]
-    utilities = llvm / "lib" / "libmlir_c_runner_utils.so"
     with tempfile.TemporaryDirectory() as name:
         model, inputs = Path(name, "model.mlir"), Path(name, "inputs")
         model.write_text(lowered)
         inputs.write_bytes(b"".join(v.tensor.stored.tobytes() for v in program.inputs))
         # A failed cf.assert aborts without flushing its message.
-        command = ["stdbuf", "-oL", "mlir-runner", str(model), f"--shared-libs={utilities}"]
+        command = ["stdbuf", "-oL", "mlir-runner", str(model), *runner_libraries()]
         command += ["-e=driver", "--entry-point-result=void"]
         with inputs.open("rb") as stdin:
             done = subprocess.run(

@@ -19,7 +19,7 @@ LogicalResult nsa::reportUnknownAttribute(InFlightDiagnostic error,
 }
 
 LogicalResult nsa::verifyAttributeNames(Operation *op) {
-  for (NamedAttribute attr : op->getDiscardableAttrs()) {
+  for (NamedAttribute attr : op->getRawDictionaryAttrs()) {
     if (attr.getName().getValue().contains('.'))
       continue;
     ArrayRef<StringAttr> known = op->getName().getAttributeNames();

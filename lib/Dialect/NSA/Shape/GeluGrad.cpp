@@ -39,7 +39,7 @@ void GeluGradV2Op::applyShapeRule(ShapeEvaluator &evaluator,
                       {found, limit});
   }
 
-  Shape result = dyRank > xRank ? *dyShape : *xShape;
+  Shape &result = dyRank > xRank ? *dyShape : *xShape;
   for (int back = std::min(dyRank, xRank); back > 0; --back) {
     int dyDim = dyRank - back, xDim = xRank - back;
     const Size &dySize = (*dyShape)[dyDim], &xSize = (*xShape)[xDim];

@@ -95,50 +95,52 @@ int64_t ShapeEvaluator::getAttribute(IntegerAttr attr, StringRef name,
 }
 
 Shape ShapeEvaluator::getShape(const RuleOperand &operand, int64_t rank) {
-  if (!operand.type)
-    return Shape(rank, 0);
-  auto ranked = dyn_cast<RankedTensorType>(operand.type);
-  if (!ranked) {
-    hasOpenRequirement = true;
-    return readShape(operand, SmallVector<int64_t>(rank, ShapedType::kDynamic));
-  }
-  ArrayRef<int64_t> sizes = ranked.getShape();
-  if (static_cast<int64_t>(sizes.size()) == rank)
-    return readShape(operand, sizes);
-  fail("expected '" + operand.name + "' to have rank " + Twine(rank) +
-           ", but found rank " + Twine(sizes.size()),
-       Origin{operand.index, Origin::kRank});
-  return Shape(rank, 0);
-}
-
-Shape ShapeEvaluator::readShape(const RuleOperand &operand,
-                                ArrayRef<int64_t> sizes) {
   Shape shape;
-  for (auto [dim, size] : llvm::enumerate(sizes)) {
-    Size &read = ShapedType::isStatic(size)
-                     ? shape.emplace_back(size)
-                     : shape.emplace_back(readSize(operand.index, dim));
-    read.origin.emplace(Origin{operand.index, static_cast<int>(dim)});
+  auto ranked = dyn_cast_if_present<RankedTensorType>(operand.type);
+  if (operand.type && !ranked) {
+    hasOpenRequirement = true;
+    readShape(operand, SmallVector<int64_t>(rank, ShapedType::kDynamic), shape);
+  } else if (ranked && ranked.getRank() == rank) {
+    readShape(operand, ranked.getShape(), shape);
+  } else {
+    if (ranked)
+      fail("expected '" + operand.name + "' to have rank " + Twine(rank) +
+               ", but found rank " + Twine(ranked.getRank()),
+           Origin{operand.index, Origin::kRank});
+    shape.assign(rank, 0);
   }
-  if (isKnownToOverflow(shape))
-    expectCountable(shape, "'" + operand.name + "'");
   return shape;
 }
 
 std::optional<Shape>
 ShapeEvaluator::getShapeIfRanked(const RuleOperand &operand, int64_t minRank) {
+  std::optional<Shape> shape;
   auto ranked = dyn_cast_if_present<RankedTensorType>(operand.type);
-  if (!ranked) {
+  if (!ranked)
     hasOpenRequirement = true;
-    return std::nullopt;
+  else if (ArrayRef<int64_t> sizes = ranked.getShape();
+           static_cast<int64_t>(sizes.size()) >= minRank)
+    readShape(operand, sizes, shape.emplace());
+  else
+    fail("expected '" + operand.name + "' to have rank " + Twine(minRank) +
+             " or more, but found rank " + Twine(sizes.size()),
+         Origin{operand.index, Origin::kRank});
+  return shape;
+}
+
+/// Writes in place, as copies of shapes show in the time to verify a module.
+void ShapeEvaluator::readShape(const RuleOperand &operand,
+                               ArrayRef<int64_t> sizes, Shape &shape) {
+  shape.resize(sizes.size());
+  for (auto [dim, size] : llvm::enumerate(sizes)) {
+    if (ShapedType::isStatic(size))
+      shape[dim].known = size;
+    else
+      shape[dim] = readSize(operand.index, dim);
+    shape[dim].origin = Origin{operand.index, static_cast<int>(dim)};
   }
-  ArrayRef<int64_t> sizes = ranked.getShape();
-  if (static_cast<int64_t>(sizes.size()) >= minRank)
-    return readShape(operand, sizes);
-  fail("expected '" + operand.name + "' to have rank " + Twine(minRank) +
-           " or more, but found rank " + Twine(sizes.size()),
-       Origin{operand.index, Origin::kRank});
-  return std::nullopt;
+  if (isKnownToOverflow(shape))
+    expectCountable(shape, "'" + operand.name + "'");
 }
 
 /// The entries of a constant list that is worth reading, or null.

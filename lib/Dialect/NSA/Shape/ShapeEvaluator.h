@@ -180,7 +180,8 @@ protected:
   Value getOperandValue(unsigned index) const { return values[index]; }
 
 private:
-  Shape readShape(const RuleOperand &operand, ArrayRef<int64_t> sizes);
+  void readShape(const RuleOperand &operand, ArrayRef<int64_t> sizes,
+                 Shape &shape);
   Size compute(Arithmetic kind, const Size &lhs, const Size &rhs);
   bool areSame(const Size &lhs, const Size &rhs) const;
   void expectResult(unsigned index, TensorType declared);

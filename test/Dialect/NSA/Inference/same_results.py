@@ -1,42 +1,49 @@
 # RUN: %python %s
 """Random programs with control flow compute the same with inference and without."""
 
-import os
 import re
 
 import numpy as np
 from nsa_testing.campaign import run_campaign
-from nsa_testing.flow_programs import RANKED, UNRANKED, FlowProgram, Observer, Stopped
+from nsa_testing.flow_programs import RANKED, UNRANKED, WEIGHTS, FlowProgram, Observer, Stopped
 from nsa_testing.tensors import F32, Tensor
 from nsa_testing.tools import nsa_opt, nsa_run, run_tool
-from nsa_testing.upstream import LOWER_TO_LLVM
+from nsa_testing.upstream import LOWER_TO_LLVM, runner_libraries
 
-LIBRARIES = [
-    f"--shared-libs={os.environ['NSA_LLVM_LIBRARY_DIR']}/lib{name}.so"
-    for name in ("mlir_runner_utils", "mlir_c_runner_utils")
-]
+
+def spell_for_upstream(program):
+    """Upstream takes a choice between two tensors for an elementwise op, and refuses
+    static sizes that conflict even where the code never runs."""
+    choice = r"scf.if \1 -> \4 { scf.yield \2 : \4 } else { scf.yield \3 : \4 }"
+    text = re.sub(r"arith.select (\S+), (\S+), (\S+) : (\S+)", choice, str(program))
+    return re.sub(r"tensor<\d+x2x2xf32>", RANKED, text)
 
 
 def run_without_inference(program, inputs):
     """nsa-run always infers, so this goes through upstream's passes and runner."""
+    types = RANKED, RANKED, WEIGHTS
+    # Upstream may write into an argument, even a constant one.
     constants = "".join(
-        f"%{i} = arith.constant {x.literal()} : {x.type}\n" for i, x in enumerate(inputs)
+        f"%c{i} = arith.constant {x.literal()} : {x.type}\n"
+        f"%own{i} = bufferization.alloc_tensor() copy(%c{i}) : {x.type}\n"
+        f"%{i} = tensor.cast %own{i} : {x.type} to {type_}\n"
+        for i, (x, type_) in enumerate(zip(inputs, types, strict=True))
     )
     driver = f"""
       func.func private @printMemrefF32({UNRANKED} {{bufferization.access = "read"}})
       func.func @driver() {{
         {constants}
-        %y = call @main(%0, %1, %2) : ({", ".join(x.type for x in inputs)}) -> {RANKED}
+        %y = call @main(%0, %1, %2) : ({", ".join(types)}) -> {RANKED}
         %any = tensor.cast %y : {RANKED} to {UNRANKED}
         call @printMemrefF32(%any) : ({UNRANKED}) -> ()
         return
       }}"""
-    linalg = nsa_opt(f"{program}{driver}", "--convert-nsa-to-linalg")
+    linalg = nsa_opt(spell_for_upstream(program) + driver, "--convert-nsa-to-linalg")
     passes = [p + " allow-return-allocs-from-loops" * ("bufferize" in p) for p in LOWER_TO_LLVM]
     passes.insert(passes.index("--convert-linalg-to-loops"), "--memref-expand")
     lowered = run_tool("mlir-opt", *passes, stdin=linalg)
     printed = run_tool(
-        "mlir-runner", "-e=driver", "--entry-point-result=void", *LIBRARIES, stdin=lowered
+        "mlir-runner", "-e=driver", "--entry-point-result=void", *runner_libraries(), stdin=lowered
     )
     sizes, data = re.search(r"sizes = \[(.*?)\].*data =(.*)", printed, re.S).groups()
     shape = [int(size) for size in sizes.split(",")]
@@ -52,15 +59,17 @@ def find_faults(seed):
     except Stopped:
         return
     inputs = [Tensor(F32, array) for array in ranked.inputs]
-    try:
-        for result in (
-            run_without_inference(ranked, inputs),
-            nsa_run(str(unranked), inputs, [F32])[0].values,
-        ):
+    paths = {
+        "without inference": lambda: run_without_inference(ranked, inputs),
+        "with inference": lambda: nsa_run(str(unranked), inputs, [F32])[0].values,
+    }
+    for path, run in paths.items():
+        try:
+            result = run()
             assert result.shape == expected.shape, f"{result.shape} is not {expected.shape}"
             np.testing.assert_allclose(result, expected, rtol=1e-4, atol=1e-5)
-    except AssertionError as fault:
-        yield f"{fault}\n{unranked}"
+        except AssertionError as fault:
+            yield f"{path}: {fault}\n{unranked}"
 
 
 run_campaign(__doc__, find_faults, seeds=3)

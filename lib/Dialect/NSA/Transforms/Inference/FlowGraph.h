@@ -68,6 +68,13 @@ public:
 private:
   class Builder;
 
+  /// Keeps neighbours in order, so that a walk of the IR walks the table too.
+  struct ByAddress : DenseMapInfo<const void *> {
+    static unsigned getHashValue(const void *value) {
+      return reinterpret_cast<uintptr_t>(value) / 32;
+    }
+  };
+
   ArrayRef<SlotId> getPorts(size_t group) const {
     return {ports.begin() + portBounds[group],
             ports.begin() + portBounds[group + 1]};
@@ -82,8 +89,7 @@ private:
   /// Reading them in order is much faster than looking each value up.
   SmallVector<SlotId, 0> ports;
   SmallVector<unsigned, 0> portBounds = {0};
-  /// Keyed by address: its hash keeps neighbours together, unlike a `Value`'s.
-  DenseMap<mlir::detail::ValueImpl *, SlotId> valueSlots;
+  DenseMap<const void *, SlotId, ByAddress> valueSlots;
   DenseMap<OpOperand *, SlotId> targets;
   unsigned numArguments = 0;
   unsigned numResults = 0;
