@@ -127,6 +127,10 @@ static Value buildSharedLoop(IndexBuilder &b, Value count) {
   // The team's own barrier follows at once.
   omp::WsloopOperands sharing;
   sharing.nowait = b.getUnitAttr();
+  // Long runs of tiles keep memory streaming, and short ones at the end let a
+  // fast core make up for a slow or busy one.
+  sharing.scheduleKind =
+      b.getAttr<omp::ClauseScheduleKindAttr>(omp::ClauseScheduleKind::Guided);
   b.createBlock(&omp::WsloopOp::create(b, sharing).getRegion());
 
   omp::LoopNestOperands bounds;
