@@ -28,8 +28,9 @@ public:
   Windows(OpT op, Lowering &lowering, ArrayRef<Size> rowShape)
       : lowering(lowering), b(lowering.b), windowing(Windowing::of(op)),
         elementType(getElementTypeOrSelf(op.getX())),
-        leadingDims(rowShape.size() - 2), x(flatten(op.getX())),
-        w(widenWeights(op.getW(), rowShape.end()[-2])),
+        leadingDims(rowShape.size() - 2),
+        zeroOffset(std::min(windowing.blockSize, INT64_MAX - 1)),
+        x(flatten(op.getX())), w(widenWeights(op.getW(), rowShape.end()[-2])),
         rows(lowering.product(rowShape.drop_back(2))),
         starts(findStarts(op.getLensMutable(),
                           lowering.getOperandShape(op.getXMutable()))) {}
@@ -49,6 +50,7 @@ private:
   }
 
   Value widenWeights(Value weights, const Size &heads);
+  Value mask(Value element, Value isKept);
   Value findStarts(MutableOperandRange lens, ArrayRef<Size> xShape);
   Value findLastRows(const Size &tokens, int64_t groupSize);
 
@@ -63,6 +65,9 @@ private:
   Windowing windowing;
   Type elementType;
   unsigned leadingDims;
+  /// The row of zeros that follows the weights in `w`. The largest block size
+  /// would leave it no room, but fits in no memory either.
+  int64_t zeroOffset;
   Value x, w;
   Size rows;
   /// For each window, its first token.
@@ -74,14 +79,21 @@ private:
 Value Windows::widenWeights(Value weights, const Size &heads) {
   enum : uint8_t { Offset, Head };
   Type f32 = b.getF32Type();
-  if (elementType == f32)
-    return weights;
-  Value wide = lowering.createEmpty({windowing.blockSize, heads}, f32);
+  Value wide = lowering.createEmpty({zeroOffset + 1, heads}, f32);
   return lowering.createGeneric(
-      Indexed{weights, {Offset, Head}}, {wide, {Offset, Head}},
-      [&](ValueRange elements) {
-        return lowering.convertFloat(elements[0], f32);
+      {}, {wide, {Offset, Head}}, [&](ValueRange) -> Value {
+        Size offset(lowering.getIndex(Offset));
+        Value row = lowering.min(offset, zeroOffset - 1).value,
+              head = lowering.getIndex(Head);
+        Value weight = lowering.convertFloat(
+            tensor::ExtractOp::create(b, weights, ValueRange{row, head}), f32);
+        return mask(weight, lowering.atMost(offset, zeroOffset - 1).value);
       });
+}
+
+Value Windows::mask(Value element, Value isKept) {
+  Value zero = arith::ConstantOp::create(b, b.getZeroAttr(element.getType()));
+  return arith::SelectOp::create(b, isKept, element, zero);
 }
 
 Value Windows::findStarts(MutableOperandRange lens, ArrayRef<Size> xShape) {
@@ -218,21 +230,17 @@ Value Windows::differentiateTokens(Value dy, ArrayRef<Size> shape) {
     Size offset = lowering.sub(token, lowering.extractSize(starts, row));
     Condition reaches = lowering.atMost(offset, windowing.blockSize - 1);
     Value covers = arith::AndIOp::create(b, exists.value, reaches.value);
-    offset = lowering.select(Condition(covers), offset, 0);
+    offset = lowering.select(Condition(covers), offset, zeroOffset);
+    Value weight =
+        tensor::ExtractOp::create(b, w, ValueRange{offset.value, head});
 
-    // Both factors are masked, as 0 times NaN would be NaN.
-
-    auto read = [&](Value tensor, ValueRange indices) -> Value {
-      Value element = tensor::ExtractOp::create(b, tensor, indices);
-      // One mask serves two bf16 elements before they are unpacked.
-      if (!element.getType().isBF16())
-        element = lowering.convertFloat(element, b.getF32Type());
-      Value zero =
-          arith::ConstantOp::create(b, b.getZeroAttr(element.getType()));
-      return arith::SelectOp::create(b, covers, element, zero);
-    };
-    Value gradient = read(flatDy, {row.value, head, channel});
-    return std::pair(gradient, read(w, {lowering.materialize(offset), head}));
+    // The gradient is masked too, as 0 times NaN would be NaN. One mask serves
+    // two bf16 elements before they are unpacked.
+    Value gradient = tensor::ExtractOp::create(
+        b, flatDy, ValueRange{row.value, head, channel});
+    if (!elementType.isBF16())
+      gradient = lowering.convertFloat(gradient, b.getF32Type());
+    return std::pair(mask(gradient, covers), weight);
   };
   int64_t overlaps =
       llvm::divideCeilSigned(windowing.blockSize, windowing.stride);
