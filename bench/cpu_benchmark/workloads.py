@@ -150,8 +150,10 @@ OTHER: dict[str, Workload] = {
     },
     "gelu_f16_odd": partial(_gelu, F16, "tanh", (4099, 4093), (4099, 4093)),
     "gelu_broadcast_row": partial(_gelu, F32, "none", (1, 4096), _SQUARE),
+    "gelu_bf16_broadcast_row": partial(_gelu, BF16, "none", (1, 4096), _SQUARE),
     "gelu_short_rows": partial(_gelu, F32, "none", (1_400_000, 1), (1_400_000, 12)),
     "feeds_repeat_odd": partial(_feeds, BF16, (10_001, 1001), 10),
     "feeds_repeat_short_rows": partial(_feeds, F16, (1_000_000, 12), 6),
+    "feeds_repeat_3_columns": partial(_feeds, F32, (2_000_000, 3), 6),
     "fill_diagonal_short_rows": partial(_fill, F32, (2_400_001, 7), True),
 }

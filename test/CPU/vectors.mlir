@@ -31,6 +31,7 @@ func.func @small_gelu(%dy: tensor<100x3xf32>, %x: tensor<100x3xf32>) -> tensor<1
 // bf16 is unpacked and rounded in pairs, and the result bypasses the cache.
 // CHECK-LABEL: @large_gelu
 // CHECK:       omp.parallel {
+// CHECK:         omp.wsloop {{.*}}schedule(guided)
 // CHECK:         vector.bitcast {{.*}} : vector<32xbf16> to vector<16xi32>
 // CHECK-NOT:     arith.truncf
 // CHECK:         vector.store {{.*}}nontemporal = true

@@ -56,6 +56,10 @@ class ShortRowsTest(unittest.TestCase):
 
         self.check([case(F16, 5), case(BF16, 63), case(F16, 67), case(F32, 33), case(F32, 4_099)])
 
+    def test_unaligned_sums_are_streamed(self):
+        forward = compress_case(rng, Compress(2, 1), F32, (STREAMED_BYTES // 268 + 9, 1, 67))
+        self.check([forward, gradient_case(rng, forward)])
+
     def test_diagonal_that_wraps_in_short_rows(self):
         cases = [
             (FillDiagonal(True), [Tensor.random_bits(rng, element, s) for s in (shape, ())])

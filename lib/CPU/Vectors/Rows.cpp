@@ -12,7 +12,10 @@ using namespace mlir::nsa;
 /// Independent registers in flight. An inner loop's accumulators need enough to
 /// hide the latency of an FMA on two ports.
 static constexpr int64_t kRegisters = 4, kRegistersAroundLoop = 8;
+/// A body of up to this many ops is little more than a copy or a fill.
 static constexpr size_t kMaxCheapOps = 8;
+/// A body of up to this many ops waits for memory more than it computes.
+static constexpr size_t kMaxLightOps = 32;
 static constexpr int64_t kMaxUnrolledVectors = 16;
 
 /// A store of this many bytes can be streamed to any address.
@@ -46,6 +49,7 @@ private:
   void buildCascade();
   void buildWidestFit(int64_t width);
   void buildCached();
+  void buildGranules(const Stream &stream, Value begin, Value end);
   void buildAligned(const Stream &stream);
   void buildWords(const Stream &stream, Value begin, Value end);
   void buildUnaligned(const Stream &stream);
@@ -57,7 +61,7 @@ private:
   IndexBuilder b;
   Value extent;
   int64_t widest;
-  /// Whether further copies of the body cost little, as in a copy or a fill.
+  /// Whether further copies of the body cost little.
   bool isCheap;
   /// Whether an iteration may run twice.
   bool isRepeatable;
@@ -184,14 +188,19 @@ void RowVectorizer::buildCached() {
     buildCascade();
 }
 
-void RowVectorizer::buildAligned(const Stream &stream) {
+void RowVectorizer::buildGranules(const Stream &stream, Value begin,
+                                  Value end) {
   llvm::Align alignment(Stream::kAlignment);
-  if (std::optional<int64_t> known = getConstantIntValue(extent))
-    return buildKnown(*known, alignment);
   int64_t granule = stream.getGranule(), width = std::max(widest, granule);
-  Value end = b.roundDown(extent, width);
-  buildLoop(b.index(0), end, width, alignment);
-  buildLoop(end, extent, granule, alignment);
+  Value middle = b.add(begin, b.roundDown(b.sub(end, begin), width));
+  buildLoop(begin, middle, width, alignment);
+  buildLoop(middle, end, granule, alignment);
+}
+
+void RowVectorizer::buildAligned(const Stream &stream) {
+  if (std::optional<int64_t> known = getConstantIntValue(extent))
+    return buildKnown(*known, llvm::Align(Stream::kAlignment));
+  buildGranules(stream, b.index(0), extent);
 }
 
 /// Streams from `begin` to `end` in words and half words. Only the last may
@@ -212,7 +221,7 @@ void RowVectorizer::buildUnaligned(const Stream &stream) {
   Value end =
       b.add(lead, b.roundDown(b.sub(extent, lead), stream.getGranule()));
   buildWords(stream, b.index(0), lead);
-  buildLoop(lead, end, stream.getGranule(), llvm::Align(Stream::kAlignment));
+  buildGranules(stream, lead, end);
   buildWords(stream, end, extent);
 }
 
@@ -221,18 +230,26 @@ void RowVectorizer::buildStreamed(const Stream &stream) {
   Value isLarge = stream.buildIsLarge(b);
   auto aligned = [&] { buildAligned(stream); };
   auto cached = [&] { buildCached(); };
-  if (!isCheap)
-    return b.branch(b.both(isLarge, stream.buildIsAligned(b, extent)), aligned,
-                    cached);
-
+  auto unaligned = [&] { buildUnaligned(stream); };
   Value bytes = b.mul(extent, b.index(stream.getElementBytes()));
+  if (!isCheap) {
+    // Words repeat the whole body for a few lanes. That pays only where memory
+    // is the limit, which it is not if 16-bit floats must be converted.
+    bool isLight = stream.getElementBytes() >= 4 &&
+                   loop.getBody()->getOperations().size() <= kMaxLightOps;
+    Value isLong =
+        b.both(b.truth(isLight), b.less(b.index(2 * kMinSearchedBytes), bytes));
+    return b.branch(
+        b.both(isLarge, stream.buildIsAligned(b, extent)), aligned,
+        [&] { b.branch(b.both(isLarge, isLong), unaligned, cached); });
+  }
+
   Value isRagged =
       b.less(b.index(0), b.rem(bytes, b.index(Stream::kAlignment)));
   Value isShort = b.both(isRagged, b.less(bytes, b.index(kMinSearchedBytes)));
   auto inWords = [&] { buildWords(stream, b.index(0), extent); };
   auto inVectors = [&] {
-    b.branch(stream.buildIsAligned(b, extent), aligned,
-             [&] { buildUnaligned(stream); });
+    b.branch(stream.buildIsAligned(b, extent), aligned, unaligned);
   };
   b.branch(
       b.both(isLarge, b.less(b.index(kWordBytes - 1), bytes)),
