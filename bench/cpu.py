@@ -15,11 +15,12 @@ import fnmatch
 import os
 import platform
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from cpu_benchmark import ROOT, report
@@ -27,6 +28,7 @@ from cpu_benchmark.contestants import CALLS, Floor, Ours, Peers
 from cpu_benchmark.workloads import MAIN, OTHER
 
 WORKLOADS = MAIN | OTHER
+ROUNDS = 5
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -79,12 +81,20 @@ class Benchmark:
     def time(self, name: str, dynamic: bool, peers: Peers | None) -> report.Times:
         problem = WORKLOADS[name](1)
         ours = Ours(self.tool, problem, self.directory)
+        # A shared machine has slow spells, so the contestants that are close take turns.
+        turns: list[Callable[[], float]] = [
+            ours.median_ms,
+            lambda: self.floor.median_ms(problem, CORES),
+        ]
+        turns += [lambda: ours.median_ms("--dynamic")] * dynamic
+        rounds = [[turn() for turn in turns] for _ in range(ROUNDS)]
+        times = [statistics.median(column) for column in zip(*rounds, strict=True)]
         return report.Times(
             name,
             problem.describe(),
-            ours.median_ms(),
-            self.floor.median_ms(problem, CORES),
-            ours.median_ms("--dynamic") if dynamic else None,
+            times[0],
+            times[1],
+            times[2] if dynamic else None,
             peers.race(name, ours) if peers else {},
         )
 

@@ -39,3 +39,21 @@ func.func @compress_grad(%dy: tensor<?x?x?xf32>, %x: tensor<?x?x?xf32>, %w: tens
       : (tensor<?x?x?xf32>, tensor<?x?x?xf32>, tensor<?x?xf32>, tensor<?xi64>) -> (tensor<?x?x?xf32>, tensor<?x?xf32>)
   return %dx, %dw : tensor<?x?x?xf32>, tensor<?x?xf32>
 }
+
+// CHECK-LABEL: @wrap_of_intermediate
+// CHECK:       memref.alloc{{.*}}xf32>
+func.func @wrap_of_intermediate(%x: tensor<?x?xf32>, %value: tensor<f32>) -> tensor<?x?xf32> {
+  %negated = arith.negf %x : tensor<?x?xf32>
+  %y = nsa.fill_diagonal_v2 %negated, %value wrap : (tensor<?x?xf32>, tensor<f32>) -> tensor<?x?xf32>
+  return %y : tensor<?x?xf32>
+}
+
+// The table of weights, and one result for both ops.
+// CHECK-LABEL: @compress_then_negate
+// CHECK:       memref.alloc{{.*}}<33x?xf32>
+// CHECK:       memref.alloc{{.*}}xf32>
+func.func @compress_then_negate(%x: tensor<?x?x?xf32>, %w: tensor<?x?xf32>) -> tensor<?x?x?xf32> {
+  %y = nsa.compress %x, %w block_size(32) stride(16) : (tensor<?x?x?xf32>, tensor<?x?xf32>) -> tensor<?x?x?xf32>
+  %negated = arith.negf %y : tensor<?x?x?xf32>
+  return %negated : tensor<?x?x?xf32>
+}

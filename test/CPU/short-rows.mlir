@@ -66,6 +66,7 @@ func.func @dynamic_feeds(%feeds: tensor<?x?xf32>, %times: tensor<?xi32>) -> tens
 // CHECK:       omp.parallel
 // CHECK:         arith.select {{.*}} vector<16xf32>
 // CHECK-NOT:   omp.parallel
+// CHECK:       return
 func.func @wrapping_diagonal(%x: tensor<1000000x16xf32>, %value: tensor<f32>) -> tensor<1000000x16xf32> {
   %y = nsa.fill_diagonal_v2 %x, %value wrap : (tensor<1000000x16xf32>, tensor<f32>) -> tensor<1000000x16xf32>
   return %y : tensor<1000000x16xf32>

@@ -69,10 +69,14 @@ class ShortRowsTest(unittest.TestCase):
                 (I64, (800_003, 3)),
                 (F64, (1_024, 2)),
                 (BF16, (1_025, 64)),
+                (F16, (5_000, 1)),
+                (F16, (5_000, 0)),
                 (I1, (1_100, 17)),
             )
         ]
-        check_program(Program(cases), Typing.STATIC)
+        # Only an argument of a public function is written in one pass.
+        for typing in (Typing.STATIC, Typing.MIXED):
+            check_program(Program(cases), typing)
 
     def test_head_sizes_around_whole_vectors(self):
         cases = []

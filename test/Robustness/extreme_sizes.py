@@ -73,14 +73,19 @@ class RunnerTest(unittest.TestCase):
                 done = self.run_module(text, ["1x2xf32=1", "1xi32=2"], *flags)
                 self.assertRegex(done.stderr, r":\d+:\d+: error: .*(memory|allocate|overflow)")
 
+    def test_table_of_windows_larger_than_memory_is_an_error(self):
+        text = module("compress block_size(1) stride(1)", "?x?x?xf32 ?x?xf32", "?x?x?xf32")
+        done = self.run_module(text, [f"{2**62}x1x0xf32=0", "1x1xf32=1"], "--dynamic")
+        self.assertRegex(done.stderr, r":\d+:\d+: error: out of memory")
+
     def test_vast_empty_tensors_take_no_time(self):
         vast = 2**62
         cases = (
             (
-                "compress block_size(1) stride(1)",
-                "?x?x?xf32 ?x?xf32",
-                [f"{vast}x1x0xf32=0", "1x1xf32=1"],
-                f"{vast}x1x0xf32",
+                "compress block_size(1) stride(1) layout(BSND)",
+                "?x?x?x?xf32 ?x?xf32",
+                [f"{vast}x0x1x1xf32=0", "1x1xf32=1"],
+                f"{vast}x0x1x1xf32",
             ),
             ("gelu_grad_v2", "?x?xf32 ?x?xf32", [f"{vast}x0xf32=0"] * 2, f"{vast}x0xf32"),
             ("fill_diagonal_v2 wrap", "?x?xf32 f32", [f"{vast}x0xf32=0", "f32=1"], f"{vast}x0xf32"),

@@ -17,12 +17,12 @@ std::optional<InnerDims> InnerDims::analyze(scf::ParallelOp loop,
 }
 
 LogicalResult InnerDims::collectUses(Value index, unsigned inner,
-                                     SmallVector<Value> conditions) {
+                                     ValueRange conditions) {
   for (OpOperand &operand : index.getUses()) {
     auto select = dyn_cast<arith::SelectOp>(operand.getOwner());
     if (select && &operand == &select.getTrueValueMutable() &&
         loop.isDefinedOutsideOfLoop(select.getCondition())) {
-      SmallVector<Value> more = conditions;
+      SmallVector<Value> more(conditions);
       more.push_back(select.getCondition());
       if (failed(collectUses(select, inner, more)))
         return failure();
@@ -39,7 +39,7 @@ LogicalResult InnerDims::collectUses(Value index, unsigned inner,
       return failure();
     use.dims[inner] =
         operand.getOperandNumber() - access->getBufferPosition() - 1;
-    use.conditions.append(conditions);
+    llvm::append_range(use.conditions, conditions);
   }
   return success();
 }

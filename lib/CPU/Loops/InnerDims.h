@@ -46,8 +46,7 @@ private:
   };
 
   InnerDims(scf::ParallelOp loop, unsigned count) : loop(loop), count(count) {}
-  LogicalResult collectUses(Value index, unsigned inner,
-                            SmallVector<Value> conditions);
+  LogicalResult collectUses(Value index, unsigned inner, ValueRange conditions);
   const Use &getUse(Access access) const {
     return uses.find(access.getOp())->second;
   }

@@ -117,6 +117,8 @@ Value Windows::findStarts(MutableOperandRange lens, ArrayRef<Size> xShape) {
   };
   Size sequences = lens.empty() ? lowering.product(xShape.drop_back(3))
                                 : lowering.getOperandShape(lens[0]).front();
+  // A batch of empty sequences takes no memory, and so may be endless.
+  sequences = lowering.select(lowering.equal(rows, 0), 0, sequences);
   Value table = lowering.createEmpty(rows, b.getIndexType());
   Value zero = lowering.materialize(Size(0));
   return lowering.createLoop(0, sequences, {table, zero, zero}, addSequence)[0];
@@ -252,17 +254,7 @@ Value Windows::differentiateTokens(Value dy, ArrayRef<Size> shape) {
 
 SmallVector<Value> nsa::lowerToLinalg(CompressOp op, Lowering &lowering) {
   Shape shape = lowering.getResultShape();
-  Type elementType = getElementTypeOrSelf(op.getX());
-  // Tokens without elements take no memory, so their windows may be countless.
-  Shape token(ArrayRef(shape).take_back(2));
-  return lowering.choose(
-      lowering.isEmpty(token),
-      [&]() -> SmallVector<Value> {
-        return {lowering.createEmpty(shape, elementType)};
-      },
-      [&]() -> SmallVector<Value> {
-        return {Windows(op, lowering, shape).compress(shape)};
-      });
+  return {Windows(op, lowering, shape).compress(shape)};
 }
 
 SmallVector<Value> nsa::lowerToLinalg(CompressGradOp op, Lowering &lowering) {
