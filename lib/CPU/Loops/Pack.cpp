@@ -175,14 +175,22 @@ void Packer::run() {
   loop.erase();
 }
 
-/// Whether `body` is arithmetic between loads and stores, in that order.
+/// Whether `body` is arithmetic between loads and stores, in that order, and no
+/// address depends on what is loaded.
 static bool isStraightMap(Block &body) {
   bool hasStored = false;
+  DenseSet<Value> data;
+  auto isData = [&](Value value) { return data.contains(value); };
   return llvm::all_of(body.without_terminator(), [&](Operation &op) {
-    hasStored |= isa<memref::StoreOp>(op);
-    if (auto load = dyn_cast<memref::LoadOp>(op))
-      return !hasStored && !load.getMemRefType().getMemorySpace();
-    return isa<memref::StoreOp>(op) || (op.getNumRegions() == 0 && isPure(&op));
+    std::optional<Access> access = Access::of(&op);
+    if (access || llvm::any_of(op.getOperands(), isData))
+      data.insert_range(op.getResults());
+    if (!access)
+      return op.getNumRegions() == 0 && isPure(&op);
+    hasStored |= access->isStore();
+    return hasStored == access->isStore() &&
+           !access->getType().getMemorySpace() &&
+           llvm::none_of(access->getIndices(), isData);
   });
 }
 
