@@ -2,7 +2,8 @@ nsa_add_library(NSACPU
   SOURCES
     LLVM/AddEntries.cpp
     LLVM/ExpandArithmetic.cpp
-    LLVM/ReturnErrors.cpp
+    LLVM/ProtectStreams.cpp
+  LLVM/ReturnErrors.cpp
     LLVM/ToLLVM.cpp
     Loops/Distribute.cpp
     Loops/ExpandCopies.cpp

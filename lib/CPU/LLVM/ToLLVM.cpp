@@ -1,6 +1,7 @@
 //===- ToLLVM.cpp - Conversion to the LLVM dialect ------------------------===//
 
 #include "CPU/LLVM/ExpandArithmetic.h"
+#include "CPU/LLVM/ProtectStreams.h"
 #include "CPU/LLVM/ReturnErrors.h"
 #include "Dialect/NSA/CPU/Passes.h"
 #include "Dialect/NSA/IR/NSAOps.h"
@@ -148,11 +149,7 @@ struct ToLLVMPass final : nsa::impl::CPUToLLVMPassBase<ToLLVMPass> {
     if (failed(callLibm(module)) || failed(convertToLLVM(module)))
       return signalPassFailure();
     returnErrors(module);
-    // Streamed stores are fast only in the order of memory, which this keeps.
-    module.walk([](LLVM::StoreOp store) {
-      if (store.getNontemporal())
-        store.setVolatile_(true);
-    });
+    protectStreams(module);
 
     SmallVector<UnrealizedConversionCastOp> casts;
     module.walk([&](UnrealizedConversionCastOp op) { casts.push_back(op); });

@@ -10,7 +10,7 @@ using namespace mlir;
 using namespace mlir::nsa;
 
 /// The most ops around the choice, which each branch repeats.
-static constexpr size_t kMaxRepeatedOps = 24;
+static constexpr size_t kMaxUnswitchedOps = 24;
 
 static scf::IfOp findInvariantChoice(scf::ForOp loop) {
   auto nested = llvm::make_filter_range(
@@ -21,7 +21,7 @@ static scf::IfOp findInvariantChoice(scf::ForOp loop) {
   moveLoopInvariantCode(loop);
   bool qualifies = choice->getParentOp() == loop &&
                    loop.isDefinedOutsideOfLoop(choice.getCondition()) &&
-                   loop.getBody()->getOperations().size() <= kMaxRepeatedOps;
+                   loop.getBody()->getOperations().size() <= kMaxUnswitchedOps;
   return qualifies ? choice : nullptr;
 }
 
