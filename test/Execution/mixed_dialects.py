@@ -49,6 +49,19 @@ class MixedDialectsTest(unittest.TestCase):
             text = module.replace("ELEMENT", element.name)
             self.check(text, inputs, [y, a * b], element, tolerance)
 
+    def test_integers_wider_than_a_register(self):
+        module = """
+        func.func @main(%x: tensor<?xi64>) -> tensor<?xi64> {
+          %wide = arith.extsi %x : tensor<?xi64> to tensor<?xWIDE>
+          %square = arith.muli %wide, %wide : tensor<?xWIDE>
+          %high = arith.shrsi %square, %wide : tensor<?xWIDE>
+          %y = arith.trunci %high : tensor<?xWIDE> to tensor<?xi64>
+          return %y : tensor<?xi64>
+        }"""
+        x = np.arange(40)
+        for wide in ("i65", "i128", "i4096"):
+            self.check(module.replace("WIDE", wide), [Tensor.of(I64, x)], [x * x >> x], I64, 0)
+
     def test_linalg_ops(self):
         module = """
         func.func @main(%a: tensor<5x?xf32>, %b: tensor<?x9xf32>, %v: tensor<f32>)

@@ -34,7 +34,8 @@ LogicalResult Lanes::markVarying(ValueRange values) {
       widestBits = std::max(widestBits, type.getIntOrFloatBitWidth());
     kinds[value] = Kind::Varying;
   }
-  return success();
+  // No vector instruction has wider lanes.
+  return success(widestBits <= 64);
 }
 
 /// The kind of an index that `op` derives without losing its regularity.
