@@ -57,9 +57,18 @@ func.func @dynamic_gelu(%dy: tensor<?x?xf32>, %x: tensor<?x?xf32>) -> tensor<?x?
 // The block size is known though the shape of w is not, so one f32 run serves.
 // CHECK-LABEL: @compress
 // CHECK:       scf.for {{.*}} -> (vector<64xf32>)
-// CHECK:         memref.prefetch
+// Each of the two lines that it reads is prefetched twice.
+// CHECK-COUNT-4: memref.prefetch
 // CHECK-NOT:   xf64>
 // CHECK:       return
+// A head of unknown size meets every width down to one register.
+// AVX512-LABEL: @compress(
+// AVX512:       } else {
+// AVX512:       scf.for {{.*}} -> (vector<128xf32>)
+// AVX512:       scf.for {{.*}} -> (vector<64xf32>)
+// AVX512:       scf.for {{.*}} -> (vector<32xf32>)
+// AVX512:       scf.for {{.*}} -> (vector<16xf32>)
+// AVX512:       scf.for {{.*}} -> (vector<4xf32>)
 func.func @compress(%x: tensor<?x?x?xf16>, %w: tensor<?x?xf16>, %lens: tensor<?xi32>) -> tensor<?x?x?xf16> {
   %y = nsa.compress %x, %w, %lens block_size(32) stride(16) : (tensor<?x?x?xf16>, tensor<?x?xf16>, tensor<?xi32>) -> tensor<?x?x?xf16>
   return %y : tensor<?x?x?xf16>
@@ -74,6 +83,9 @@ func.func @compress(%x: tensor<?x?x?xf16>, %w: tensor<?x?xf16>, %lens: tensor<?x
 // CHECK:           memref.prefetch
 // CHECK-NOT:   atomic
 // CHECK:       return
+// AVX512-LABEL: @compress_grad
+// AVX512:       scf.for {{.*}} -> (vector<32xf32>, vector<32xf32>, vector<32xf32>, vector<32xf32>)
+// AVX512:       scf.for {{.*}} -> (vector<16xf32>, vector<16xf32>, vector<16xf32>, vector<16xf32>)
 func.func @compress_grad(%dy: tensor<4095x4x80xbf16>, %x: tensor<65536x4x80xbf16>, %w: tensor<32x4xbf16>)
     -> (tensor<65536x4x80xbf16>, tensor<32x4xbf16>) {
   %dx, %dw = nsa.compress_grad %dy, %x, %w block_size(32) stride(16)

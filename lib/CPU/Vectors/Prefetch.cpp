@@ -8,8 +8,9 @@
 using namespace mlir;
 using namespace mlir::nsa;
 
-/// The least distance to the prefetched data that covers memory's latency.
-static constexpr int64_t kLeadBytes = 2048;
+/// Each line is asked for twice, this far beyond the next window, because a CPU
+/// may drop a prefetch while its queue of misses is full.
+static constexpr int64_t kLeadBytes[] = {4096, 0};
 /// Into the second-level cache, since a window may exceed the first.
 static constexpr unsigned kLocality = 2;
 /// The denominator of a fixed-point fraction.
@@ -42,8 +43,8 @@ void nsa::prefetchNextWindow(IndexBuilder &b, memref::LoadOp load,
   // In an unrolled loop, the first copy prefetches for all.
   int64_t step = loop.getConstantStep()->getSExtValue();
   int64_t bytes = getElementBytes(load.getType());
-  if (start.getIndices().size() != 1 ||
-      width * step * bytes < kCacheLineBytes / 2)
+  int64_t span = width * step * bytes;
+  if (start.getIndices().size() != 1 || span < kCacheLineBytes / 2)
     return;
 
   auto here = [&](Value value) { return mapping.lookupOrDefault(value); };
@@ -72,9 +73,11 @@ void nsa::prefetchNextWindow(IndexBuilder &b, memref::LoadOp load,
   ahead.front() = b.sub(b.add(nextStart, rows), newRows);
   Value share = b.div(b.mul(newRows, b.index(kWhole)), rows);
   Value first = b.div(b.mul(read, share), b.index(kWhole));
-  for (int64_t byte = 0; byte < width * step * bytes; byte += kCacheLineBytes) {
-    ahead.back() = b.add(first, b.index((kLeadBytes + byte) / bytes));
-    memref::PrefetchOp::create(b, buffer, ahead, /*isWrite=*/false, kLocality,
-                               /*isDataCache=*/true);
+  for (int64_t lead : kLeadBytes) {
+    for (int64_t byte = 0; byte < span; byte += kCacheLineBytes) {
+      ahead.back() = b.add(first, b.index((lead + byte) / bytes));
+      memref::PrefetchOp::create(b, buffer, ahead, /*isWrite=*/false, kLocality,
+                                 /*isDataCache=*/true);
+    }
   }
 }

@@ -31,8 +31,10 @@ public:
                 AliasAnalysis &aliases)
       : loop(loop), lanes(lanes), target(target), b(loop),
         extent(loop.getUpperBound()),
+        lanesPerRegister(target.registerBits /
+                         llvm::bit_ceil(lanes.getWidestBits())),
         widest((lanes.hasInnerLoop() ? kRegistersAroundLoop : kRegisters) *
-               target.registerBits / llvm::bit_ceil(lanes.getWidestBits())),
+               lanesPerRegister),
         isCheap(!lanes.hasInnerLoop() &&
                 loop.getBody()->getOperations().size() <= kMaxCheapOps),
         isRepeatable(writesOnlyUnreadBuffers(aliases)) {}
@@ -60,7 +62,7 @@ private:
   const VectorTarget &target;
   IndexBuilder b;
   Value extent;
-  int64_t widest;
+  int64_t lanesPerRegister, widest;
   /// Whether further copies of the body cost little.
   bool isCheap;
   /// Whether an iteration may run twice.
@@ -143,9 +145,10 @@ void RowVectorizer::buildKnown(int64_t count,
 /// Each width takes what it can. Its last vector overlaps the one before it, if
 /// that is allowed and the next width would need more than one.
 void RowVectorizer::buildCascade() {
-  // Each width is a copy of the body.
-  SmallVector<int64_t> widths = {widest};
-  for (int64_t width = getLanesPerAccess(); width > 1; width /= 4)
+  // Each width is a copy of the body, so those below a register are sparse.
+  SmallVector<int64_t> widths;
+  for (int64_t width = widest; width > 1;
+       width /= width > lanesPerRegister ? 2 : 4)
     widths.push_back(width);
 
   Value zero = b.index(0), position = zero;
@@ -153,7 +156,7 @@ void RowVectorizer::buildCascade() {
     Value end = b.roundDown(extent, width), last;
     if (isRepeatable) {
       last = b.sub(extent, b.index(width));
-      int64_t leftOver = stage == 0 && widths.size() > 1 ? widths[1] : 0;
+      int64_t leftOver = stage + 1 < widths.size() ? widths[stage + 1] : 0;
       Value overlaps = b.both(b.less(b.index(leftOver), b.sub(extent, end)),
                               b.less(zero, end));
       end = b.select(overlaps, extent, b.max(end, position));
@@ -192,9 +195,14 @@ void RowVectorizer::buildGranules(const Stream &stream, Value begin,
                                   Value end) {
   llvm::Align alignment(Stream::kAlignment);
   int64_t granule = stream.getGranule(), width = std::max(widest, granule);
-  Value middle = b.add(begin, b.roundDown(b.sub(end, begin), width));
-  buildLoop(begin, middle, width, alignment);
-  buildLoop(middle, end, granule, alignment);
+  auto takeWhole = [&](int64_t step) {
+    Value stop = b.add(begin, b.roundDown(b.sub(end, begin), step));
+    buildLoop(std::exchange(begin, stop), stop, step, alignment);
+  };
+  takeWhole(width);
+  if (!isCheap && width > 2 * granule)
+    takeWhole(2 * granule);
+  buildLoop(begin, end, granule, alignment);
 }
 
 void RowVectorizer::buildAligned(const Stream &stream) {

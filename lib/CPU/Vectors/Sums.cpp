@@ -11,6 +11,7 @@ using namespace mlir::nsa;
 static constexpr int64_t kScalarRun = 64;
 /// Leaves room for the remainder's terms and for adding up the lanes.
 static constexpr int64_t kRunPerLane = 32;
+static constexpr int64_t kMinLanes = 4;
 /// Shorter sums are unrolled, so that their invariant parts can be hoisted.
 static constexpr int64_t kMaxUnrolledTerms = 4;
 
@@ -144,9 +145,9 @@ Sums::Values Sums::addVectors(ArrayRef<int64_t> widths, Value begin,
 void Sums::rewrite(unsigned registerBits) {
   // Four registers of accumulators hide the latency of the additions.
   int64_t perRegister = registerBits / 32;
-  SmallVector<int64_t> widths = {2 * perRegister, 4};
-  if (terms.size() == 1)
-    widths.insert(widths.begin(), 4 * perRegister);
+  SmallVector<int64_t> widths = {(terms.size() == 1 ? 4 : 2) * perRegister};
+  while (widths.back() > kMinLanes)
+    widths.push_back(widths.back() / 2);
   int64_t runLength = lanes ? kRunPerLane * widths.front() : kScalarRun;
 
   Value count = b.max(loop.getUpperBound(), b.index(0));
