@@ -29,3 +29,12 @@ func.func @foreign(%x: f32) -> f32 {
   %y = spirv.GL.Sin %x : f32
   return %y : f32
 }
+
+// -----
+
+func.func @no_bits(%x: tensor<?xi64>) -> tensor<?xi64> {
+  // expected-error @+1 {{cannot be compiled for the CPU, which has no integer of 0 bits}}
+  %nothing = arith.trunci %x : tensor<?xi64> to tensor<?xi0>
+  %y = arith.extui %nothing : tensor<?xi0> to tensor<?xi64>
+  return %y : tensor<?xi64>
+}

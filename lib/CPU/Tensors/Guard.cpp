@@ -13,6 +13,7 @@
 #include "mlir/Dialect/Linalg/Transforms/RuntimeOpVerification.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/Transforms/RuntimeOpVerification.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/RuntimeVerifiableOpInterface.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
@@ -200,6 +201,18 @@ static void guardDivision(Operation *op) {
           "overflows: it divides the lowest integer by -1");
 }
 
+/// MLIR has the type `i0`, but LLVM's code generator crashes on it.
+static WalkResult refuseZeroWidth(Operation *op) {
+  auto isZeroWidth = [](Type type) {
+    return getElementTypeOrSelf(type).isInteger(0);
+  };
+  if (llvm::none_of(op->getOperandTypes(), isZeroWidth) &&
+      llvm::none_of(op->getResultTypes(), isZeroWidth))
+    return WalkResult::advance();
+  return op->emitOpError("cannot be compiled for the CPU, which has no integer "
+                         "of 0 bits");
+}
+
 namespace {
 struct GuardPass final : nsa::impl::CPUGuardPassBase<GuardPass> {
   void getDependentDialects(DialectRegistry &registry) const override {
@@ -211,6 +224,8 @@ struct GuardPass final : nsa::impl::CPUGuardPassBase<GuardPass> {
 
   void runOnOperation() override {
     Operation *root = getOperation();
+    if (root->walk(refuseZeroWidth).wasInterrupted())
+      return signalPassFailure();
     normalizeUpstreamOps(root);
     root->walk(guardShapes);
 
