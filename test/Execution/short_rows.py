@@ -60,6 +60,11 @@ class ShortRowsTest(unittest.TestCase):
         forward = compress_case(rng, Compress(2, 1), F32, (STREAMED_BYTES // 268 + 9, 1, 67))
         self.check([forward, gradient_case(rng, forward)])
 
+    def test_aligned_sums_are_streamed_in_every_width(self):
+        shape = (STREAMED_BYTES // 224 + 9, 1, 64 + 32 + 16)
+        forward = compress_case(rng, Compress(2, 1), BF16, shape)
+        self.check([forward, gradient_case(rng, forward)])
+
     def test_diagonal_that_wraps_in_short_rows(self):
         cases = [
             (FillDiagonal(True), [Tensor.random_bits(rng, element, s) for s in (shape, ())])

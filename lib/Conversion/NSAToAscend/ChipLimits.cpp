@@ -104,18 +104,17 @@ static Size getRank(ShapeEvaluator &, Operation *op) {
 static Size getWorkingSet(ShapeEvaluator &evaluator, Operation *op) {
   // Far beyond any buffer, and small enough that nothing below overflows.
   constexpr int64_t cap = 1 << 18;
-  auto countGroups = [&](const Size &size, int64_t group) {
-    return evaluator.div(evaluator.add(size, group - 1), group);
-  };
   Windowing windowing = getWindowing(op);
   int64_t block = std::min(windowing.blockSize, cap);
   int64_t stride = std::min(windowing.stride, block);
   int64_t partialSums = 2 * (block + stride - 1) / stride - 1;
-  Size heads = countGroups(evaluator.min(getHeads(evaluator, op), cap), 48);
+  Size heads =
+      evaluator.countGroups(evaluator.min(getHeads(evaluator, op), cap), 48);
   Size headSize = evaluator.min(getHeadSize(evaluator, op), cap);
 
   // A weight takes 38 bytes: as stored, in f32, and spread over 32 bytes.
-  Size weights = evaluator.mul(countGroups(heads, 16), block * 16 * 38);
+  Size weights =
+      evaluator.mul(evaluator.countGroups(heads, 16), block * 16 * 38);
   Size perHead =
       evaluator.add(evaluator.mul(headSize, 4 * partialSums + 12), 32 * block);
   return evaluator.add(weights, evaluator.mul(heads, perHead));

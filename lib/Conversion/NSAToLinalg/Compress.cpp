@@ -127,7 +127,7 @@ Value Windows::findStarts(MutableOperandRange lens, ArrayRef<Size> xShape) {
 /// For each group of tokens, the last window that starts in it or before it,
 /// or else the first window.
 Value Windows::findLastRows(const Size &tokens, int64_t groupSize) {
-  Size groups = lowering.add(lowering.div(tokens, groupSize), 1);
+  Size groups = lowering.countGroups(tokens, groupSize);
   auto addWindow = [&](Size row, ValueRange table) -> SmallVector<Value> {
     auto findGroup = [&](const Size &window) {
       return lowering.div(lowering.extractSize(starts, window), groupSize);

@@ -240,8 +240,7 @@ Value Repeater::build() {
 
   Size width = lowering.product(ArrayRef(shape).drop_front());
   chooseMethod(width);
-  Size chunks =
-      lowering.add(lowering.div(lowering.sub(shape[0], 1), rowsPerChunk), 1);
+  Size chunks = lowering.countGroups(shape[0], rowsPerChunk);
   chunks = lowering.select(lowering.equal(width, 0), 0, chunks);
   // A result too large for memory fails before its tables are filled.
   Shape flatShape = {shape[0]};

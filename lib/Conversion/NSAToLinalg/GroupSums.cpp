@@ -26,8 +26,8 @@ Value Lowering::getGroupSums(unsigned operand) {
   if (sums)
     return sums;
   enum : uint8_t { Group, Member };
-  Size last = sub(getOperandShape(op->getOpOperand(operand)).front(), 1);
-  Size groups = select(atMost(0, last), add(div(last, kCountsPerGroup), 1), 0);
+  Size entries = getOperandShape(op->getOpOperand(operand)).front();
+  Size last = sub(entries, 1), groups = countGroups(entries, kCountsPerGroup);
   auto addMember = [&](ValueRange elements) {
     Size first = mul(Size(getIndex(Group)), kCountsPerGroup);
     Size position = add(first, Size(getIndex(Member)));

@@ -8,8 +8,10 @@ using namespace mlir::nsa;
 Diagonal nsa::getDiagonal(ShapeEvaluator &evaluator, ArrayRef<Size> shape,
                           bool wrap) {
   Size step = 1;
+  // A step that would overflow is never taken, as no second row fits.
   for (const Size &size : shape.drop_front())
-    step = evaluator.add(evaluator.mul(step, size), 1);
+    step = evaluator.add(
+        evaluator.min(evaluator.mul(step, size), INT64_MAX - 1), 1);
   if (!wrap || shape.size() > 2)
     return {step, evaluator.min(shape[0], shape[1])};
   // One row in each `step` stays untouched.

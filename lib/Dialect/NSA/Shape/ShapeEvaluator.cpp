@@ -222,6 +222,10 @@ Size ShapeEvaluator::div(const Size &lhs, const Size &rhs) {
   return compute(Arithmetic::Div, lhs, rhs);
 }
 
+Size ShapeEvaluator::countGroups(const Size &size, const Size &perGroup) {
+  return select(equal(size, 0), 0, add(div(sub(size, 1), perGroup), 1));
+}
+
 Size ShapeEvaluator::min(const Size &lhs, const Size &rhs) {
   if (lhs.known && rhs.known)
     return *lhs.known <= *rhs.known ? lhs : rhs;

@@ -105,6 +105,9 @@ public:
   Size mul(const Size &lhs, const Size &rhs);
   /// Rounds towards zero.
   Size div(const Size &lhs, const Size &rhs);
+  /// The groups that hold `size` things: a division that rounds up, and cannot
+  /// overflow.
+  Size countGroups(const Size &size, const Size &perGroup);
   Size min(const Size &lhs, const Size &rhs);
   Size max(const Size &lhs, const Size &rhs);
   Size product(ArrayRef<Size> sizes);
