@@ -3,7 +3,7 @@ nsa_add_library(NSACPU
     LLVM/AddEntries.cpp
     LLVM/ExpandArithmetic.cpp
     LLVM/ProtectStreams.cpp
-  LLVM/ReturnErrors.cpp
+    LLVM/ReturnErrors.cpp
     LLVM/ToLLVM.cpp
     Loops/Distribute.cpp
     Loops/ExpandCopies.cpp
