@@ -15,9 +15,12 @@ nsa_add_library(NSACPU
     Tensors/Bufferize.cpp
     Tensors/Fuse.cpp
     Tensors/Guard.cpp
-    Tensors/Normalize.cpp
+    Tensors/MapAndReduce.cpp
+  Tensors/Normalize.cpp
+  Tensors/Payload.cpp
     Tensors/Reductions.cpp
-    Vectors/BFloat16Pairs.cpp
+    Vectors/AcrossLanes.cpp
+    Vectors/BFloat16.cpp
     Vectors/Lanes.cpp
     Vectors/Prefetch.cpp
     Vectors/Rows.cpp

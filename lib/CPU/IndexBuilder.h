@@ -75,6 +75,20 @@ public:
     setInsertionPoint(op.elseYield());
     buildElse();
   }
+
+  using Branch = function_ref<SmallVector<Value>()>;
+  /// The same with results.
+  SmallVector<Value> choose(Value condition, Branch ifTrue, Branch ifFalse) {
+    if (matchPattern(condition, m_Constant()))
+      return matchPattern(condition, m_One()) ? ifTrue() : ifFalse();
+    auto yield = [this](Branch build) {
+      return [this, build](OpBuilder &, Location) {
+        scf::YieldOp::create(*this, build());
+      };
+    };
+    return scf::IfOp::create(*this, condition, yield(ifTrue), yield(ifFalse))
+        .getResults();
+  }
 };
 
 /// Whether each dimension of `loop` counts up from 0 and nothing is reduced,

@@ -45,7 +45,8 @@ static void addBufferPasses(OpPassManager &pm) {
       bufferization::createOptimizeAllocationLivenessPass());
 }
 
-static void addLoopPasses(OpPassManager &pm, StringRef cpu) {
+static void addLoopPasses(OpPassManager &pm,
+                          const NSAToLLVMPipelineOptions &options) {
   pm.addPass(createCPUExpandCopiesPass());
   pm.addPass(createCanonicalizerPass());
   pm.addPass(createCPUFlattenPass());
@@ -53,14 +54,14 @@ static void addLoopPasses(OpPassManager &pm, StringRef cpu) {
   pm.addPass(createLoopInvariantCodeMotionPass());
   pm.addPass(createCSEPass());
   pm.addPass(createCPUDistributePass());
-  pm.addPass(createCPUVectorizePass({cpu.str()}));
+  pm.addPass(createCPUVectorizePass({options.cpu, options.portable}));
   pm.addPass(memref::createExpandStridedMetadataPass());
   pm.addPass(createLowerAffinePass());
   pm.addPass(createCSEPass());
 }
 
-/// bf16 is computed in f32 and rounded by integer arithmetic, which gives the
-/// same bits on every CPU and needs no helper function.
+/// bf16 is computed in f32 and rounded by integer arithmetic, which needs no
+/// helper function.
 static void addLLVMPasses(OpPassManager &pm) {
   pm.addPass(createCPUAddEntriesPass());
   pm.addPass(math::createMathExtendToSupportedTypes());
@@ -74,7 +75,7 @@ void nsa::buildNSAToLLVMPipeline(OpPassManager &pm,
                                  const NSAToLLVMPipelineOptions &options) {
   addTensorPasses(pm);
   addBufferPasses(pm);
-  addLoopPasses(pm.nest<func::FuncOp>(), options.cpu);
+  addLoopPasses(pm.nest<func::FuncOp>(), options);
   addLLVMPasses(pm);
 }
 

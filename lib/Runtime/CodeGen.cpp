@@ -15,10 +15,12 @@
 
 using namespace mlir;
 
-LogicalResult nsa::lowerToLLVMDialect(ModuleOp module, StringRef cpu) {
+LogicalResult nsa::lowerToLLVMDialect(ModuleOp module, StringRef cpu,
+                                      bool isPortable) {
   NSAToLLVMPipelineOptions options;
   if (!cpu.empty())
     options.cpu = cpu.str();
+  options.portable = isPortable;
   PassManager passManager(module.getContext());
   // This fails only in a tool that has not registered MLIR's flags.
   (void)applyPassManagerCLOptions(passManager);
@@ -49,7 +51,8 @@ llvm::Error nsa::emitCode(ModuleOp module, StringRef cpu, CodeFormat format,
     return machine.takeError();
   llvm::LLVMContext context;
   std::unique_ptr<llvm::Module> translated;
-  if (succeeded(lowerToLLVMDialect(module, cpu)))
+  // Whoever compiles LLVM IR chooses the CPU anew.
+  if (succeeded(lowerToLLVMDialect(module, cpu, format == CodeFormat::LLVMIR)))
     translated = translateAndOptimize(module, **machine, context);
   if (!translated)
     return llvm::createStringError("cannot compile the module");

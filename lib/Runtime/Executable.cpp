@@ -72,7 +72,7 @@ Executable::compile(ModuleOp module, const ExecutableOptions &options) {
   std::unique_ptr<Executable> executable(new Executable);
   for (StringRef name : getPublicFunctions(module))
     executable->entries[name] = nullptr;
-  if (failed(lowerToLLVMDialect(module, options.cpu)))
+  if (failed(lowerToLLVMDialect(module, options.cpu, /*isPortable=*/false)))
     return llvm::createStringError("cannot compile the module");
 
   exposeSupportLibraries();

@@ -16,7 +16,8 @@ class TargetMachine;
 namespace mlir::nsa {
 
 /// Runs the CPU pipeline on `module`, for `cpu` or, if that is empty, the host.
-LogicalResult lowerToLLVMDialect(ModuleOp module, StringRef cpu);
+LogicalResult lowerToLLVMDialect(ModuleOp module, StringRef cpu,
+                                 bool isPortable);
 
 /// Translates the result and optimizes it. Gives null after a diagnostic.
 std::unique_ptr<llvm::Module> translateAndOptimize(ModuleOp module,

@@ -28,10 +28,11 @@ func.func @feeds_repeat(%feeds: tensor<?x?xf32>, %times: tensor<?xi32>) -> tenso
 }
 
 // Both results, once in the branch for an empty dy and once in the other,
-// which also has a table of the weights.
+// which also has a row of zeros and a table of the weights.
 // CHECK-LABEL:   @compress_grad
 // CHECK-COUNT-2: memref.alloc{{.*}}xf32>
-// CHECK:         memref.alloc{{.*}}<33x?xf32>
+// CHECK:         memref.alloc{{.*}}<1x?x?xf32>
+// CHECK:         memref.alloc{{.*}}<48x?xf32>
 // CHECK-COUNT-2: memref.alloc{{.*}}xf32>
 func.func @compress_grad(%dy: tensor<?x?x?xf32>, %x: tensor<?x?x?xf32>, %w: tensor<?x?xf32>, %lens: tensor<?xi64>)
     -> (tensor<?x?x?xf32>, tensor<?x?xf32>) {

@@ -40,7 +40,7 @@ func.func @narrow_feeds(%feeds: tensor<1000000x12xf16>, %times: tensor<1000000xi
 // CHECK:       omp.parallel
 // CHECK:         vector.store {{.*}}alignment = 2 : i64, nontemporal = true{{.*}} vector<4xbf16>
 // CHECK:         vector.store {{.*}}alignment = 32 : i64, nontemporal = true{{.*}} vector<16xbf16>
-// ORDER: store volatile <16 x i16> {{.*}} !nontemporal
+// ORDER: store volatile <8 x float> {{.*}} !nontemporal
 func.func @long_odd_feeds(%feeds: tensor<1000x1001xbf16>, %times: tensor<1000xi64>) -> tensor<50000x1001xbf16> {
   %y = nsa.feeds_repeat %feeds, %times output_size(50000) : (tensor<1000x1001xbf16>, tensor<1000xi64>) -> tensor<50000x1001xbf16>
   return %y : tensor<50000x1001xbf16>

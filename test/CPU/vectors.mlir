@@ -74,23 +74,37 @@ func.func @compress(%x: tensor<?x?x?xf16>, %w: tensor<?x?xf16>, %lens: tensor<?x
   return %y : tensor<?x?x?xf16>
 }
 
-// Four offsets in the window share a loop along the head.
-// CHECK-LABEL: @compress_grad
-// CHECK:       omp.parallel
-// CHECK:         vector.store {{.*}}nontemporal = true
-// CHECK:       omp.parallel
-// CHECK:         scf.for {{.*}} -> (vector<16xf32>, vector<16xf32>, vector<16xf32>, vector<16xf32>)
-// CHECK:           memref.prefetch
-// CHECK-NOT:   atomic
-// CHECK:       return
-// AVX512-LABEL: @compress_grad
-// AVX512:       scf.for {{.*}} -> (vector<32xf32>, vector<32xf32>, vector<32xf32>, vector<32xf32>)
-// AVX512:       scf.for {{.*}} -> (vector<16xf32>, vector<16xf32>, vector<16xf32>, vector<16xf32>)
+// One loop loads x and the rows of dy of two windows, and gives dx and two sums.
+// CHECK-LABEL:   @compress_grad
+// CHECK:         omp.parallel
+// CHECK:           scf.for {{.*}} -> (vector<8xf32>, vector<8xf32>)
+// CHECK:             memref.prefetch
+// CHECK-COUNT-3:     vector.load {{.*}} vector<16xbf16>
+// CHECK-NOT:         vector.load
+// CHECK:             vector.store {{.*}}nontemporal = true
+// CHECK:             scf.yield {{.*}} : vector<8xf32>, vector<8xf32>
+// CHECK-NOT:     {{omp.parallel|atomic}}
+// CHECK:         return
 func.func @compress_grad(%dy: tensor<4095x4x80xbf16>, %x: tensor<65536x4x80xbf16>, %w: tensor<32x4xbf16>)
     -> (tensor<65536x4x80xbf16>, tensor<32x4xbf16>) {
   %dx, %dw = nsa.compress_grad %dy, %x, %w block_size(32) stride(16)
       : (tensor<4095x4x80xbf16>, tensor<65536x4x80xbf16>, tensor<32x4xbf16>) -> (tensor<65536x4x80xbf16>, tensor<32x4xbf16>)
   return %dx, %dw : tensor<65536x4x80xbf16>, tensor<32x4xbf16>
+}
+
+// For dw alone, four offsets in the window share a loop along the head.
+// CHECK-LABEL: @weight_gradient
+// CHECK:       omp.parallel
+// CHECK:         scf.for {{.*}} -> (vector<8xf32>, vector<8xf32>, vector<8xf32>, vector<8xf32>)
+// CHECK:           memref.prefetch
+// CHECK-NOT:   atomic
+// CHECK:       return
+// AVX512-LABEL: @weight_gradient
+// AVX512:       scf.for {{.*}} -> (vector<16xf32>, vector<16xf32>, vector<16xf32>, vector<16xf32>)
+func.func @weight_gradient(%dy: tensor<4095x4x192xbf16>, %x: tensor<65536x4x192xbf16>, %w: tensor<32x4xbf16>) -> tensor<32x4xbf16> {
+  %dx, %dw = nsa.compress_grad %dy, %x, %w block_size(32) stride(16)
+      : (tensor<4095x4x192xbf16>, tensor<65536x4x192xbf16>, tensor<32x4xbf16>) -> (tensor<65536x4x192xbf16>, tensor<32x4xbf16>)
+  return %dw : tensor<32x4xbf16>
 }
 
 // CHECK-LABEL: @feeds_repeat

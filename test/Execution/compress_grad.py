@@ -7,7 +7,7 @@ import numpy as np
 from nsa_testing.cases import compress_case, compress_grad_cases, gradient_case
 from nsa_testing.ops import Compress, CompressGrad
 from nsa_testing.program import Program, Typing
-from nsa_testing.tensors import BF16, F32, I64, Tensor
+from nsa_testing.tensors import BF16, F16, F32, I64, Tensor
 from nsa_testing.tools import check_program, run_program
 
 
@@ -17,6 +17,13 @@ class CompressGradTest(unittest.TestCase):
 
     def test_dynamic(self):
         check_program(Program(compress_grad_cases()), Typing.DYNAMIC)
+
+    def test_each_result_alone(self):
+        """Only both results together come from one pass over the tokens."""
+        for kept, typing in ((0, Typing.STATIC), (1, Typing.MIXED)):
+            program = Program(compress_grad_cases())
+            program.outputs = program.outputs[kept::2]
+            check_program(program, typing)
 
     def test_finite_differences_of_the_compiled_forward_op(self):
         """The loss sum(dy * y) is linear in x and in w, so any step is exact."""
@@ -74,6 +81,33 @@ class CompressGradTest(unittest.TestCase):
         x, w = Tensor.normal(rng, F32, (17, 2, 5)), Tensor.normal(rng, F32, (5, 2))
         operands = [Tensor.of(F32, dy), x, w, Tensor.of(I64, [9, 17])]
         check_program(Program([(CompressGrad(5, 3), operands)]), Typing.STATIC)
+
+    def test_infinite_token_reaches_only_its_own_weights(self):
+        """The first and last tokens of a sequence lie in fewer windows than the others."""
+        rng = np.random.default_rng(0)
+        program = Program()
+        for token in (0, 4, 14, 15, 16, 20, 29):
+            x = rng.standard_normal((31, 2, 20))
+            x[token, 1, 17] = np.inf
+            dy, w = Tensor.normal(rng, F32, (6, 2, 20)), Tensor.normal(rng, F32, (8, 2))
+            program.add(CompressGrad(8, 3), dy, Tensor.of(F32, x), w, Tensor.of(I64, [15, 31]))
+        check_program(program, Typing.DYNAMIC)
+
+    def test_many_overlaps(self):
+        """Eight windows to a token are the most that one pass takes."""
+        rng = np.random.default_rng(0)
+        forward = [
+            compress_case(rng, Compress(block, 2), F16, (90, 2, 37), [40, 15, 16, 17])
+            for block in (15, 16, 17)
+        ]
+        check_program(Program(gradient_case(rng, case) for case in forward), Typing.MIXED)
+
+    def test_results_that_bypass_the_cache(self):
+        rng = np.random.default_rng(0)
+        for element, size, typing in ((BF16, 112, Typing.DYNAMIC), (F16, 80, Typing.STATIC)):
+            shape = (2**23 // size + 9, 1, size)
+            forward = compress_case(rng, Compress(24, 16), element, shape, [30_001, 23, 44_000])
+            check_program(Program([gradient_case(rng, forward)]), typing)
 
     def test_thousands_of_short_sequences(self):
         rng = np.random.default_rng(0)

@@ -1,6 +1,8 @@
 //===- Fuse.cpp - Fusion of linalg ops on tensors -------------------------===//
 
 #include "CPU/IndexBuilder.h"
+#include "CPU/Tensors/MapAndReduce.h"
+#include "CPU/Tensors/Payload.h"
 #include "CPU/Tensors/Reductions.h"
 #include "Dialect/NSA/CPU/Passes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -100,6 +102,7 @@ struct FusePass final : nsa::impl::CPUFusePassBase<FusePass> {
   }
 
   void runOnOperation() override {
+    getOperation()->walk(serializeMapAndReduce);
     IRRewriter rewriter(&getContext());
     getOperation()->walk([&](linalg::LinalgOp op) {
       rewriter.setInsertionPoint(op);

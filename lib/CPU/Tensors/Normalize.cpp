@@ -5,7 +5,6 @@
 #include "CPU/IndexBuilder.h"
 #include "Conversion/NSAToLinalg/Lowering.h"
 #include "Dialect/NSA/Transforms/IndexCasts.h"
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 

@@ -3,8 +3,7 @@
 #include "CPU/Tensors/Reductions.h"
 
 #include "CPU/IndexBuilder.h"
-#include "mlir/Dialect/Affine/Utils.h"
-#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "CPU/Tensors/Payload.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -13,42 +12,6 @@ using namespace mlir::nsa;
 
 /// The fewest terms that are worth a partial sum, and the most partial sums.
 static constexpr int64_t kTermsPerPart = 1 << 18, kMaxParts = 256;
-
-/// Reads each input that is still to be read and whose indices are known. A
-/// null in `position` is a loop that has not begun.
-static void readInputs(IndexBuilder &b, linalg::LinalgOp op,
-                       ArrayRef<Value> position, IRMapping &mapping) {
-  for (OpOperand *input : op.getDpsInputOperands()) {
-    AffineMap map = op.getMatchingIndexingMap(input);
-    auto isAwaited = [&](unsigned loop) {
-      return !position[loop] && map.isFunctionOfDim(loop);
-    };
-    if (!op.payloadUsesValueFromOperand(input) ||
-        mapping.contains(op.getMatchingBlockArgument(input)) ||
-        llvm::any_of(llvm::seq(op.getNumLoops()), isAwaited))
-      continue;
-    Value element = input->get();
-    if (!op.isScalar(input))
-      element = tensor::ExtractOp::create(
-          b, element, *affine::expandAffineMap(b, b.getLoc(), map, position));
-    mapping.map(op.getMatchingBlockArgument(input), element);
-  }
-}
-
-SmallVector<Value> nsa::buildPayload(IndexBuilder &b, linalg::LinalgOp op,
-                                     ArrayRef<Value> position,
-                                     IRMapping mapping) {
-  readInputs(b, op, position, mapping);
-  for (Operation &inner : op.getBlock()->without_terminator()) {
-    if (auto index = dyn_cast<linalg::IndexOp>(inner))
-      mapping.map(index.getResult(), position[index.getDim()]);
-    else
-      b.clone(inner, mapping);
-  }
-  return llvm::map_to_vector(
-      op.getBlock()->getTerminator()->getOperands(),
-      [&](Value value) { return mapping.lookupOrDefault(value); });
-}
 
 /// The element that `tensor` holds everywhere, if a fill shows that.
 static Value getFillValue(Value tensor) {

@@ -4,17 +4,8 @@
 #define LIB_CPU_TENSORS_REDUCTIONS_H
 
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
-#include "mlir/IR/IRMapping.h"
 
 namespace mlir::nsa {
-
-class IndexBuilder;
-
-/// Builds what `op` yields at one point of its loops. It extracts the elements
-/// of the inputs that `mapping` lacks.
-SmallVector<Value> buildPayload(IndexBuilder &b, linalg::LinalgOp op,
-                                ArrayRef<Value> position,
-                                IRMapping mapping = {});
 
 /// Replaces a reduction on tensors by a parallel `linalg.generic` with the
 /// reduction's loops in its body. Leaves any other op alone.

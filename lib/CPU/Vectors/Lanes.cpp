@@ -2,13 +2,17 @@
 
 #include "CPU/Vectors/Lanes.h"
 
+#include "mlir/Analysis/AliasAnalysis.h"
+
 using namespace mlir;
 using namespace mlir::nsa;
 
-std::optional<Lanes> Lanes::analyze(ArrayRef<Operation *> ops, Value index) {
+std::optional<Lanes> Lanes::analyze(ArrayRef<Operation *> ops, Value index,
+                                    const VectorTarget &target) {
   Lanes lanes;
   lanes.ops.assign(ops);
   lanes.index = index;
+  lanes.target = target;
   lanes.kinds[index] = Kind::Consecutive;
   for (Operation *op : ops)
     if (failed(lanes.visit(op)))
@@ -109,6 +113,25 @@ LogicalResult Lanes::visit(Operation *op) {
     usesLaneNumber |= getKind(operand) == Kind::Consecutive ||
                       getKind(operand) == Kind::Switched;
   return markVarying(op->getResults());
+}
+
+bool Lanes::writesOnlyUnreadBuffers(AliasAnalysis &aliases) const {
+  auto isWritten = [&](memref::LoadOp load) {
+    for (Access access : accesses)
+      if (access.isStore() &&
+          !aliases.alias(access.getBuffer(), load.getMemRef()).isNo())
+        return WalkResult::interrupt();
+    return WalkResult::advance();
+  };
+  return llvm::none_of(
+      ops, [&](Operation *op) { return op->walk(isWritten).wasInterrupted(); });
+}
+
+bool Lanes::keepsPaceWithStore(memref::LoadOp load) const {
+  return llvm::any_of(accesses, [&](Access access) {
+    return access.isStore() &&
+           llvm::equal(access.getIndices(), load.getIndices());
+  });
 }
 
 bool Lanes::isMask(Operation *op) const {

@@ -11,6 +11,11 @@
 
 #include "CPU/Access.h"
 #include "CPU/IndexBuilder.h"
+#include "CPU/Vectors/VectorTarget.h"
+
+namespace mlir {
+class AliasAnalysis;
+} // namespace mlir
 
 namespace mlir::nsa {
 
@@ -19,7 +24,8 @@ class Lanes {
 public:
   /// Fails unless every op of `ops` can run for several values of `index` at
   /// once, with contiguous accesses.
-  static std::optional<Lanes> analyze(ArrayRef<Operation *> ops, Value index);
+  static std::optional<Lanes> analyze(ArrayRef<Operation *> ops, Value index,
+                                      const VectorTarget &target);
 
   /// The iterations in one vector. Their number is a power of two.
   struct Piece {
@@ -28,7 +34,7 @@ public:
   };
 
   /// Builds the ops for all `pieces` side by side, and gives the first one's
-  /// vectors for `wanted`, whose lanes come in no particular order. With a
+  /// vectors for `wanted`, whose lanes come in one order of their own. With a
   /// `streamAlignment`, stores have that alignment and bypass the cache.
   SmallVector<Value>
   widen(IndexBuilder &b, ArrayRef<Piece> pieces, ValueRange wanted = {},
@@ -39,6 +45,8 @@ public:
   /// The most bits that a lane's data takes.
   unsigned getWidestBits() const { return widestBits; }
   bool hasInnerLoop() const { return hasLoop; }
+  /// Whether no op may read what one stores, so that a lane may run twice.
+  bool writesOnlyUnreadBuffers(AliasAnalysis &aliases) const;
 
 private:
   friend class Widener;
@@ -64,9 +72,12 @@ private:
   LogicalResult markVarying(ValueRange values);
   std::optional<Kind> getIndexKind(Operation *op) const;
   bool canPairBFloat16() const;
+  /// Whether `load` reads each element once, in step with a store.
+  bool keepsPaceWithStore(memref::LoadOp load) const;
 
   SmallVector<Operation *> ops;
   Value index;
+  VectorTarget target;
   DenseMap<Value, Kind> kinds;
   SmallVector<Access> accesses;
   unsigned widestBits = 8;

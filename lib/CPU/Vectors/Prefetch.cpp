@@ -81,3 +81,19 @@ void nsa::prefetchNextWindow(IndexBuilder &b, memref::LoadOp load,
     }
   }
 }
+
+void nsa::prefetchAhead(IndexBuilder &b, Value buffer, ValueRange indices,
+                        int64_t width) {
+  // Half a page: a lead of a whole one would share its set in the cache.
+  constexpr int64_t kLead = 2048;
+  constexpr unsigned kFirstLevel = 3;
+  int64_t bytes =
+      getElementBytes(cast<MemRefType>(buffer.getType()).getElementType());
+  SmallVector<Value> ahead(indices);
+  for (int64_t byte = 0; byte + kCacheLineBytes / 2 <= width * bytes;
+       byte += kCacheLineBytes) {
+    ahead.back() = b.add(indices.back(), b.index((kLead + byte) / bytes));
+    memref::PrefetchOp::create(b, buffer, ahead, /*isWrite=*/false, kFirstLevel,
+                               /*isDataCache=*/true);
+  }
+}

@@ -19,6 +19,11 @@ class IndexBuilder;
 void prefetchNextWindow(IndexBuilder &b, memref::LoadOp load,
                         const IRMapping &mapping, int64_t width);
 
+/// Prefetches what lies some way after the `width` elements at `indices`, if
+/// they are a good part of a line.
+void prefetchAhead(IndexBuilder &b, Value buffer, ValueRange indices,
+                   int64_t width);
+
 } // namespace mlir::nsa
 
 #endif // LIB_CPU_VECTORS_PREFETCH_H

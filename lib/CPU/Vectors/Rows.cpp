@@ -4,7 +4,6 @@
 
 #include "CPU/Vectors/Lanes.h"
 #include "CPU/Vectors/Stream.h"
-#include "mlir/Analysis/AliasAnalysis.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -37,12 +36,11 @@ public:
                lanesPerRegister),
         isCheap(!lanes.hasInnerLoop() &&
                 loop.getBody()->getOperations().size() <= kMaxCheapOps),
-        isRepeatable(writesOnlyUnreadBuffers(aliases)) {}
+        isRepeatable(lanes.writesOnlyUnreadBuffers(aliases)) {}
 
   void run();
 
 private:
-  bool writesOnlyUnreadBuffers(AliasAnalysis &aliases);
   int64_t getLanesPerAccess() const;
   void buildLoop(Value begin, Value end, int64_t width,
                  llvm::MaybeAlign streamAlignment = std::nullopt,
@@ -69,18 +67,6 @@ private:
   bool isRepeatable;
 };
 } // namespace
-
-bool RowVectorizer::writesOnlyUnreadBuffers(AliasAnalysis &aliases) {
-  return !loop.walk([&](memref::LoadOp load) {
-                for (Access access : lanes.getAccesses())
-                  if (access.isStore() &&
-                      !aliases.alias(access.getBuffer(), load.getMemRef())
-                           .isNo())
-                    return WalkResult::interrupt();
-                return WalkResult::advance();
-              })
-              .wasInterrupted();
-}
 
 /// The lanes at which the narrowest access fills a register.
 int64_t RowVectorizer::getLanesPerAccess() const {
@@ -279,6 +265,7 @@ void nsa::vectorizeRow(scf::ForOp row, const VectorTarget &target,
                        AliasAnalysis &aliases) {
   auto ops = llvm::to_vector(
       llvm::make_pointer_range(row.getBody()->without_terminator()));
-  if (std::optional<Lanes> lanes = Lanes::analyze(ops, row.getInductionVar()))
+  if (std::optional<Lanes> lanes =
+          Lanes::analyze(ops, row.getInductionVar(), target))
     RowVectorizer(row, *lanes, target, aliases).run();
 }

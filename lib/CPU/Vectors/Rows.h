@@ -3,6 +3,7 @@
 #ifndef LIB_CPU_VECTORS_ROWS_H
 #define LIB_CPU_VECTORS_ROWS_H
 
+#include "CPU/Vectors/VectorTarget.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir {
@@ -10,13 +11,6 @@ class AliasAnalysis;
 } // namespace mlir
 
 namespace mlir::nsa {
-
-/// What the vectoriser needs to know about a CPU.
-struct VectorTarget {
-  unsigned registerBits = 128;
-  /// Whether it has stores that bypass the cache.
-  bool canStream = false;
-};
 
 /// Replaces a loop from 0, whose iterations are independent, by vector loops.
 /// Leaves it alone if it reads or writes with a stride.

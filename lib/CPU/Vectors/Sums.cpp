@@ -2,6 +2,7 @@
 
 #include "CPU/Vectors/Sums.h"
 
+#include "CPU/Vectors/AcrossLanes.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -10,19 +11,21 @@ using namespace mlir::nsa;
 
 static constexpr int64_t kScalarRun = 64;
 /// Leaves room for the remainder's terms and for adding up the lanes.
-static constexpr int64_t kRunPerLane = 32;
+static constexpr int64_t kRunPerLane = 48;
 static constexpr int64_t kMinLanes = 4;
 /// Shorter sums are unrolled, so that their invariant parts can be hoisted.
-static constexpr int64_t kMaxUnrolledTerms = 4;
+static constexpr int64_t kMaxUnrolledSteps = 4;
 
-std::optional<Sums> Sums::match(scf::ForOp loop) {
+std::optional<Sums> Sums::match(scf::ForOp loop, const VectorTarget &target,
+                                AliasAnalysis &aliases) {
   if (loop.getNumResults() == 0 ||
       !loop.getInductionVar().getType().isIndex() ||
       !matchPattern(loop.getLowerBound(), m_Zero()) ||
-      !matchPattern(loop.getStep(), m_One()))
+      !matchPattern(loop.getStep(), m_One()) ||
+      getConstantIntValue(loop.getUpperBound()).value_or(1) < 1)
     return std::nullopt;
 
-  Sums sums(loop);
+  Sums sums(loop, target);
   SmallPtrSet<Operation *, 8> replaced;
   for (auto [total, next] :
        llvm::zip_equal(loop.getRegionIterArgs(), loop.getYieldedValues())) {
@@ -41,18 +44,23 @@ std::optional<Sums> Sums::match(scf::ForOp loop) {
     if (extension->hasOneUse())
       replaced.insert(extension);
   }
+  if (llvm::range_size(loop.getOps<memref::StoreOp>()) > 1)
+    return std::nullopt;
   for (Operation &op : loop.getBody()->without_terminator()) {
-    if (!isMemoryEffectFree(&op) && !isa<memref::LoadOp>(op))
+    if (!isMemoryEffectFree(&op) && !Access::of(&op))
       return std::nullopt;
     if (!replaced.contains(&op))
       sums.ops.push_back(&op);
   }
-  sums.lanes = Lanes::analyze(sums.ops, loop.getInductionVar());
+  sums.lanes = Lanes::analyze(sums.ops, loop.getInductionVar(), target);
+  if (sums.lanes && !sums.lanes->writesOnlyUnreadBuffers(aliases))
+    sums.lanes.reset();
   return sums;
 }
 
 Value Sums::add(Value lhs, Value rhs) {
-  return arith::AddFOp::create(b, lhs, rhs, arith::FastMathFlags::contract);
+  return arith::AddFOp::create(
+      b, lhs, rhs, arith::FastMathFlags::contract | arith::FastMathFlags::afn);
 }
 
 Sums::Values Sums::add(ValueRange lhs, ValueRange rhs) {
@@ -63,7 +71,14 @@ Sums::Values Sums::add(ValueRange lhs, ValueRange rhs) {
     if (isa<BlockArgument>(left) &&
         right.getParentBlock() == b.getInsertionBlock())
       b.setInsertionPointAfterValue(right);
-    sums.push_back(add(left, right));
+    auto type = dyn_cast<VectorType>(left.getType());
+    Value sum = left;
+    if (!type)
+      sum = add(sum, right);
+    for (int64_t lane = 0; type && lane < countLanes(right);
+         lane += countLanes(left))
+      sum = add(sum, takeLanes(b, right, lane, countLanes(left)));
+    sums.push_back(sum);
   }
   return sums;
 }
@@ -76,6 +91,14 @@ Sums::Values Sums::getZeros(Type type) {
 Sums::Values Sums::buildLoop(Value begin, Value end, int64_t step,
                              ValueRange sums,
                              function_ref<Values(Value)> buildTerms) {
+  std::optional<int64_t> first = getConstantIntValue(begin);
+  std::optional<int64_t> last = getConstantIntValue(end);
+  if (first && last && *last - *first <= kMaxUnrolledSteps * step) {
+    Values next(sums);
+    for (int64_t index = *first; index < *last; index += step)
+      next = add(next, buildTerms(b.index(index)));
+    return next;
+  }
   auto addTerms = [&](OpBuilder &, Location, Value index, ValueRange carried) {
     scf::YieldOp::create(b, add(carried, buildTerms(index)));
   };
@@ -93,93 +116,149 @@ Sums::Values Sums::buildScalarTerms(Value index) {
 }
 
 Sums::Values Sums::addScalars(Values sums, Value begin, Value end) {
-  std::optional<int64_t> first = getConstantIntValue(begin);
-  std::optional<int64_t> last = getConstantIntValue(end);
-  if (!first || !last || *last - *first > kMaxUnrolledTerms)
-    return buildLoop(begin, end, 1, sums,
-                     [&](Value index) { return buildScalarTerms(index); });
-  for (int64_t index = *first; index < *last; ++index)
-    sums = add(sums, buildScalarTerms(b.index(index)));
+  return buildLoop(begin, end, 1, sums,
+                   [&](Value index) { return buildScalarTerms(index); });
+}
+
+/// Each width takes what it can from `position` on, and moves it.
+Sums::Values Sums::addVectors(Value &position, Value end, int64_t widest,
+                              int64_t narrowest,
+                              llvm::MaybeAlign streamAlignment) {
+  Values sums;
+  for (int64_t width = widest; width >= narrowest; width /= 2) {
+    Value stop = b.add(position, b.roundDown(b.sub(end, position), width));
+    if (isEqualConstantIntOrValue(position, stop))
+      continue;
+    if (sums.empty())
+      sums =
+          getZeros(VectorType::get(std::min(width, sumLanes), b.getF32Type()));
+    for (Value &sum : sums)
+      sum = addHalves(b, sum, width);
+    auto buildTerms = [&](Value first) {
+      return lanes->widen(b, {{first, width}}, terms, streamAlignment);
+    };
+    auto addOnce = [&] { return add(sums, buildTerms(position)); };
+    sums = width == widest ? buildLoop(position, stop, width, sums, buildTerms)
+                           : b.choose(b.less(position, stop), addOnce,
+                                      [&] { return sums; });
+    position = stop;
+  }
   return sums;
 }
 
-/// Adds the halves of `vector` until `width` lanes remain.
-Value Sums::narrow(Value vector, int64_t width) {
-  int64_t count = cast<VectorType>(vector.getType()).getNumElements();
-  for (; count > width; count /= 2) {
-    auto take = [&](int64_t first) -> Value {
-      return vector::ShuffleOp::create(
-          b, vector, vector,
-          llvm::to_vector(llvm::seq(first, first + count / 2)));
-    };
-    Value low = take(0);
-    vector = add(low, take(count / 2));
-  }
-  return vector;
-}
-
-/// Each width takes what it can, and folds its lanes into the next one's.
-Sums::Values Sums::addVectors(ArrayRef<int64_t> widths, Value begin,
-                              Value length) {
-  Values sums;
-  Value position = begin;
-  for (int64_t width : widths) {
-    Value end = b.add(begin, b.roundDown(length, width));
-    if (isEqualConstantIntOrValue(position, end))
-      continue;
-    for (Value &sum : sums)
-      sum = narrow(sum, width);
-    if (sums.empty())
-      sums = getZeros(VectorType::get(width, b.getF32Type()));
-    sums = buildLoop(position, end, width, sums, [&](Value first) {
-      return lanes->widen(b, {{first, width}}, terms);
-    });
-    position = end;
-  }
-  for (Value &sum : sums)
-    sum = vector::ExtractOp::create(b, narrow(sum, 1), 0);
-  return addScalars(sums.empty() ? getZeros(b.getF32Type()) : sums, position,
-                    b.add(begin, length));
-}
-
-void Sums::rewrite(unsigned registerBits) {
-  // Four registers of accumulators hide the latency of the additions.
-  int64_t perRegister = registerBits / 32;
-  SmallVector<int64_t> widths = {(terms.size() == 1 ? 4 : 2) * perRegister};
-  while (widths.back() > kMinLanes)
-    widths.push_back(widths.back() / 2);
-  int64_t runLength = lanes ? kRunPerLane * widths.front() : kScalarRun;
-
-  Value count = b.max(loop.getUpperBound(), b.index(0));
-  auto buildRun = [&](Value begin) {
-    Value length = b.min(b.index(runLength), b.sub(count, begin));
-    Values runs = lanes ? addVectors(widths, begin, length)
-                        : addScalars(getZeros(b.getF32Type()), begin,
-                                     b.add(begin, length));
-    for (Value &run : runs)
-      run = arith::ExtFOp::create(b, b.getF64Type(), run);
-    return runs;
+/// Adds the terms from `position` on, in one vector that reaches back from
+/// `end`. Its earlier lanes store again what they stored before.
+Sums::Values Sums::addOverlapping(const Values &sums, Value position, Value end,
+                                  int64_t width) {
+  auto narrowed = llvm::map_to_vector(
+      sums, [&](Value sum) { return addHalves(b, sum, width); });
+  auto addLast = [&] {
+    Values wanted = terms;
+    wanted.push_back(loop.getInductionVar());
+    Values last =
+        lanes->widen(b, {{b.sub(end, b.index(width)), width}}, wanted);
+    Value columns = last.pop_back_val();
+    Value isOld = b.less(
+        columns, vector::BroadcastOp::create(b, columns.getType(), position));
+    Value zero = getZeros(last.front().getType()).front();
+    for (Value &term : last)
+      term = b.select(isOld, zero, term);
+    return add(narrowed, last);
   };
-  std::optional<int64_t> known = getConstantIntValue(count);
-  if (!known || *known > runLength) {
-    loop->replaceAllUsesWith(
-        buildLoop(b.index(0), count, runLength, loop.getInitArgs(), buildRun));
-    return loop.erase();
-  }
+  return b.choose(b.less(position, end), addLast, [&] { return narrowed; });
+}
 
-  Values runs = buildRun(b.index(0));
-  for (auto [result, initial, run] :
-       llvm::zip_equal(loop.getResults(), loop.getInitArgs(), runs)) {
-    if (!matchPattern(initial, m_PosZeroFloat())) {
-      result.replaceAllUsesWith(add(initial, run));
-      continue;
-    }
-    // A single run that is rounded again need not pass through f64.
-    for (Operation *user : result.getUsers())
-      if (isa<arith::TruncFOp>(user) && user->getResult(0).getType().isF32())
-        user->getResult(0).replaceAllUsesWith(
-            run.getDefiningOp()->getOperand(0));
-    result.replaceAllUsesWith(run);
+Sums::Values Sums::sumContiguous(Value begin, Value end) {
+  Value extent = loop.getUpperBound();
+  int64_t width = target.registerBits / 32;
+  if (std::optional<int64_t> known = getConstantIntValue(extent))
+    while (width > kMinLanes && width > *known)
+      width /= 2;
+
+  auto inShortRow = [&] {
+    Value position = begin;
+    Values sums = addVectors(position, end, kMinLanes, kMinLanes);
+    return addScalars(sums.empty() ? getZeros(b.getF32Type())
+                                   : addLanes(b, sums),
+                      position, end);
+  };
+  auto inLongRow = [&] {
+    Value position = begin;
+    Values sums = addVectors(position, end, 2 * sumLanes, width);
+    return addLanes(b, addOverlapping(sums, position, end, width));
+  };
+  return b.choose(b.less(extent, b.index(width)), inShortRow, inLongRow);
+}
+
+/// Sums a whole row, whose store bypasses the cache.
+Sums::Values Sums::sumStreamed(const Stream &stream) {
+  Value position = b.index(0);
+  int64_t granule = stream.getGranule();
+  return addLanes(b, addVectors(position, loop.getUpperBound(),
+                                std::max(2 * sumLanes, granule), granule,
+                                llvm::Align(Stream::kAlignment)));
+}
+
+/// The loop's results, given the f32 sums of its only run.
+Sums::Values Sums::addOnlyRun(const Values &run) {
+  Values results;
+  for (auto [initial, sum] : llvm::zip_equal(loop.getInitArgs(), run)) {
+    Value wide = arith::ExtFOp::create(b, b.getF64Type(), sum);
+    results.push_back(
+        matchPattern(initial, m_PosZeroFloat()) ? wide : add(initial, wide));
   }
+  return results;
+}
+
+Sums::Values Sums::addRuns(int64_t runLength) {
+  Value count = b.max(loop.getUpperBound(), b.index(0));
+  auto sumRun = [&](Value begin) {
+    Value end = b.add(begin, b.min(b.index(runLength), b.sub(count, begin)));
+    return lanes ? sumContiguous(begin, end)
+                 : addScalars(getZeros(b.getF32Type()), begin, end);
+  };
+  if (getConstantIntValue(count).value_or(INT64_MAX) <= runLength)
+    return addOnlyRun(sumRun(b.index(0)));
+
+  auto addRun = [&](OpBuilder &, Location, Value begin, ValueRange totals) {
+    Values run = sumRun(begin);
+    for (Value &sum : run)
+      sum = arith::ExtFOp::create(b, b.getF64Type(), sum);
+    scf::YieldOp::create(b, add(totals, run));
+  };
+  return scf::ForOp::create(b, b.index(0), count, b.index(runLength),
+                            loop.getInitArgs(), addRun)
+      .getResults();
+}
+
+/// A single run that is rounded again need not pass through f64.
+static void skipRoundTrip(Value result) {
+  auto extension = result.getDefiningOp<arith::ExtFOp>();
+  for (Operation *user : result.getUsers())
+    if (extension && isa<arith::TruncFOp>(user) &&
+        user->getResult(0).getType().isF32())
+      user->getResult(0).replaceAllUsesWith(extension.getIn());
+}
+
+void Sums::rewrite() {
+  // A sum that is alone needs two registers to hide its additions' latency.
+  sumLanes = (terms.size() == 1 ? 2 : 1) * target.registerBits / 32;
+  int64_t runLength = lanes ? kRunPerLane * sumLanes : kScalarRun;
+
+  std::optional<Stream> stream;
+  if (lanes && target.canStream)
+    stream = Stream::find(loop, lanes->getAccesses());
+  Value streams = b.truth(false), extent = loop.getUpperBound();
+  if (stream) {
+    Value isOneRun = b.both(b.less(b.index(0), extent),
+                            b.less(extent, b.index(runLength + 1)));
+    streams = b.both(isOneRun, stream->buildIsLarge(b));
+    streams = b.both(streams, stream->buildIsAligned(b, extent));
+  }
+  Values results = b.choose(
+      streams, [&] { return addOnlyRun(sumStreamed(*stream)); },
+      [&] { return addRuns(runLength); });
+  loop->replaceAllUsesWith(results);
   loop.erase();
+  llvm::for_each(results, skipRoundTrip);
 }

@@ -10,25 +10,29 @@
 #define LIB_CPU_VECTORS_SUMS_H
 
 #include "CPU/Vectors/Lanes.h"
+#include "CPU/Vectors/Stream.h"
 
 namespace mlir::nsa {
 
 /// A loop from 0 each of whose results is an f64 `total + extf(term)`, with
-/// flags that allow adding the terms in another order and in f32.
+/// flags that allow adding the terms in another order and in f32. It may also
+/// have one store.
 class Sums {
 public:
-  static std::optional<Sums> match(scf::ForOp loop);
+  static std::optional<Sums> match(scf::ForOp loop, const VectorTarget &target,
+                                   AliasAnalysis &aliases);
 
   /// Whether consecutive terms read consecutive elements.
   bool isContiguous() const { return lanes.has_value(); }
 
   /// Replaces the loop, by vector code if it is contiguous.
-  void rewrite(unsigned registerBits);
+  void rewrite();
 
 private:
   using Values = SmallVector<Value>;
 
-  explicit Sums(scf::ForOp loop) : loop(loop), b(loop) {}
+  Sums(scf::ForOp loop, const VectorTarget &target)
+      : loop(loop), target(target), b(loop) {}
 
   Value add(Value lhs, Value rhs);
   Values add(ValueRange lhs, ValueRange rhs);
@@ -37,15 +41,25 @@ private:
                    function_ref<Values(Value)> buildTerms);
   Values buildScalarTerms(Value index);
   Values addScalars(Values sums, Value begin, Value end);
-  Value narrow(Value vector, int64_t width);
-  Values addVectors(ArrayRef<int64_t> widths, Value begin, Value length);
+  Values addVectors(Value &position, Value end, int64_t widest,
+                    int64_t narrowest,
+                    llvm::MaybeAlign streamAlignment = std::nullopt);
+  Values addOverlapping(const Values &sums, Value position, Value end,
+                        int64_t width);
+  Values sumContiguous(Value begin, Value end);
+  Values sumStreamed(const Stream &stream);
+  Values addOnlyRun(const Values &run);
+  Values addRuns(int64_t runLength);
 
   scf::ForOp loop;
+  VectorTarget target;
   IndexBuilder b;
   Values terms;
   /// The ops that compute the terms.
   SmallVector<Operation *> ops;
   std::optional<Lanes> lanes;
+  /// The lanes of a sum. Each step adds two terms to each.
+  int64_t sumLanes = 1;
 };
 
 } // namespace mlir::nsa

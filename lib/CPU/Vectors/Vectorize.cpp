@@ -25,7 +25,8 @@ using namespace mlir;
 using namespace mlir::nsa;
 
 /// Other CPUs than x86-64 get the 128-bit vectors that all of them have.
-static FailureOr<VectorTarget> findTarget(StringRef cpu, Location loc) {
+static FailureOr<VectorTarget> findTarget(StringRef cpu, bool isPortable,
+                                          Location loc) {
   llvm::StringMap<bool> features;
   if (cpu.empty() || cpu == "native") {
     features = llvm::sys::getHostCPUFeatures();
@@ -47,6 +48,7 @@ static FailureOr<VectorTarget> findTarget(StringRef cpu, Location loc) {
   else if (features.lookup("avx2"))
     target.registerBits = 256;
   target.canStream = features.lookup("sse");
+  target.convertsBFloat16 = !isPortable && features.lookup("avx512bf16");
   return target;
 }
 
@@ -97,11 +99,6 @@ static SmallVector<scf::ForOp> serialize(scf::ParallelOp nest) {
   return loops;
 }
 
-static bool isContiguousSum(scf::ForOp loop) {
-  std::optional<Sums> sums = Sums::match(loop);
-  return sums && sums->isContiguous();
-}
-
 /// Lets several iterations of a nest share one inner loop, with its bookkeeping
 /// and the loads that they have in common.
 static void jam(ArrayRef<scf::ForOp> loops) {
@@ -133,7 +130,7 @@ struct VectorizePass final : nsa::impl::CPUVectorizePassBase<VectorizePass> {
 
   void runOnOperation() override {
     Operation *root = getOperation();
-    FailureOr<VectorTarget> target = findTarget(cpu, root->getLoc());
+    FailureOr<VectorTarget> target = findTarget(cpu, portable, root->getLoc());
     if (failed(target))
       return signalPassFailure();
 
@@ -156,19 +153,24 @@ struct VectorizePass final : nsa::impl::CPUVectorizePassBase<VectorizePass> {
 private:
   void rewriteSums(bool contiguous, const VectorTarget &target) {
     getOperation()->walk([&](scf::ForOp loop) {
-      std::optional<Sums> sums = Sums::match(loop);
+      std::optional<Sums> sums =
+          Sums::match(loop, target, getAnalysis<AliasAnalysis>());
       if (sums && sums->isContiguous() == contiguous)
-        sums->rewrite(target.registerBits);
+        sums->rewrite();
     });
   }
 
   void vectorizeNest(scf::ParallelOp nest, const VectorTarget &target) {
-    bool hasSum = llvm::any_of(nest.getOps<scf::ForOp>(), isContiguousSum);
+    auto &aliases = getAnalysis<AliasAnalysis>();
+    bool hasSum = llvm::any_of(nest.getOps<scf::ForOp>(), [&](scf::ForOp loop) {
+      std::optional<Sums> sums = Sums::match(loop, target, aliases);
+      return sums && sums->isContiguous();
+    });
     SmallVector<scf::ForOp> loops = serialize(nest);
     if (hasSum)
       jam(loops);
     else if (!loops.empty())
-      vectorizeRow(loops.back(), target, getAnalysis<AliasAnalysis>());
+      vectorizeRow(loops.back(), target, aliases);
   }
 };
 } // namespace

@@ -1,6 +1,6 @@
 //===- Widen.cpp - Building a loop's body on vectors ----------------------===//
 
-#include "CPU/Vectors/BFloat16Pairs.h"
+#include "CPU/Vectors/BFloat16.h"
 #include "CPU/Vectors/Lanes.h"
 #include "CPU/Vectors/Prefetch.h"
 #include "CPU/Vectors/Stream.h"
@@ -18,7 +18,8 @@ public:
           int64_t prefetchWidth, llvm::MaybeAlign streamAlignment)
       : lanes(lanes), b(b), width(width), prefetchWidth(prefetchWidth),
         streamAlignment(streamAlignment),
-        pairsBFloat16(width >= 8 && lanes.canPairBFloat16()) {
+        pairsBFloat16(width * 16 >= lanes.target.registerBits &&
+                      lanes.canPairBFloat16()) {
     scalars.map(lanes.index, first);
   }
 
@@ -49,6 +50,7 @@ private:
   /// Whether `value` is loaded, and at most masked since.
   bool isInMemoryOrder(Value value) const;
   void widenLoad(memref::LoadOp load);
+  Value getStoredVector(Value value);
   void widenStore(memref::StoreOp store);
   static void widenLoop(MutableArrayRef<Widener> wideners, scf::ForOp loop);
   LogicalResult widenMask(arith::SelectOp select);
@@ -70,9 +72,11 @@ Value Widener::getVector(Value value) {
   case Kind::Uniform:
     return broadcast(scalars.lookupOrDefault(value));
   case Kind::Consecutive: {
+    auto order = llvm::map_to_vector(llvm::seq(width), [&](int64_t lane) {
+      return pairsBFloat16 ? 2 * lane % width + 2 * lane / width : lane;
+    });
     Value steps = arith::ConstantOp::create(
-        b, DenseIntElementsAttr::get(getVectorType(value.getType()),
-                                     llvm::to_vector(llvm::seq(width))));
+        b, DenseIntElementsAttr::get(getVectorType(value.getType()), order));
     return b.add(broadcast(scalars.lookup(value)), steps);
   }
   case Kind::Switched: {
@@ -97,6 +101,8 @@ void Widener::widenLoad(memref::LoadOp load) {
   if (lanes.getKind(last) == Kind::Consecutive) {
     if (prefetchWidth)
       prefetchNextWindow(b, load, scalars, prefetchWidth);
+    if (prefetchWidth && streamAlignment && lanes.keepsPaceWithStore(load))
+      prefetchAhead(b, buffer, indices, prefetchWidth);
     return vectors.map(load.getResult(), loadVector());
   }
 
@@ -111,12 +117,32 @@ void Widener::widenLoad(memref::LoadOp load) {
   vectors.map(load.getResult(), either.getResult(0));
 }
 
+/// Whether a subnormal `value` may be flushed when it is rounded. The rounding
+/// cannot carry that flag, which upstream would leave in the LLVM dialect.
+static bool isApproximate(Value value) {
+  if (auto loop = value.getDefiningOp<scf::ForOp>())
+    value = loop.getYieldedValues()[cast<OpResult>(value).getResultNumber()];
+  auto source = value.getDefiningOp<arith::ArithFastMathInterface>();
+  arith::FastMathFlagsAttr flags =
+      source ? source.getFastMathFlagsAttr() : nullptr;
+  return flags &&
+         bitEnumContainsAll(flags.getValue(), arith::FastMathFlags::afn);
+}
+
+Value Widener::getStoredVector(Value value) {
+  if (lanes.getKind(value) != Kind::Varying || !lanes.canPairBFloat16())
+    return getVector(value);
+  auto rounding = value.getDefiningOp<arith::TruncFOp>();
+  Value wide = getVector(rounding.getIn());
+  if (isApproximate(rounding.getIn()) && lanes.target.convertsBFloat16 &&
+      width * 32 >= lanes.target.registerBits)
+    return convertToBFloat16(b, wide);
+  return roundToBFloat16(b, wide, pairsBFloat16);
+}
+
 void Widener::widenStore(memref::StoreOp store) {
   Value value = store.getValueToStore();
-  Value vector =
-      pairsBFloat16 && lanes.getKind(value) == Kind::Varying
-          ? truncatePairs(b, getVector(value.getDefiningOp()->getOperand(0)))
-          : getVector(value);
+  Value vector = getStoredVector(value);
   Value buffer = scalars.lookupOrDefault(store.getMemRef());
   SmallVector<Value> indices = getScalars(store.getIndices());
   if (!streamAlignment) {

@@ -1,11 +1,14 @@
 nsa_add_library(NSAToLinalg
   SOURCES
     Compress.cpp
+    CompressGrad.cpp
     FeedsRepeat.cpp
     FillDiagonal.cpp
     GeluGrad.cpp
+    GradientSweep.cpp
     GroupSums.cpp
     Lowering.cpp
     NSAToLinalg.cpp
+    Windows.cpp
   LINK
     NSADialect)

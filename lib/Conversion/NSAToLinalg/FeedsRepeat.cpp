@@ -53,8 +53,6 @@ private:
   SmallVector<Value> broadcastFeeds(const Chunk &chunk, Value part);
   SmallVector<Value> gatherFeeds(const Chunk &chunk, Value part);
 
-  tensor::ExtractSliceOp extractRow(Value tensor, const Size &position);
-  Value putBack(Value update, tensor::ExtractSliceOp slice);
   Value updateRows(Value part, const Size &begin, const Size &end,
                    function_ref<Value(Value)> update);
 
@@ -119,28 +117,10 @@ void Repeater::locateChunks(const Size &chunks) {
   firstGroupRows = tables[1];
 }
 
-/// Row `position` of `tensor`, without the first dimension.
-tensor::ExtractSliceOp Repeater::extractRow(Value tensor,
-                                            const Size &position) {
-  auto row = lowering.extractRows(tensor, position, 1)
-                 .getDefiningOp<tensor::ExtractSliceOp>();
-  RankedTensorType type = RankedTensorType::Builder(row.getType()).dropDim(0);
-  return tensor::ExtractSliceOp::create(b, type, tensor, row.getMixedOffsets(),
-                                        row.getMixedSizes(),
-                                        row.getMixedStrides());
-}
-
-/// The source of `slice`, with `update` in that slice's place.
-Value Repeater::putBack(Value update, tensor::ExtractSliceOp slice) {
-  return tensor::InsertSliceOp::create(
-      b, update, slice.getSource(), slice.getMixedOffsets(),
-      slice.getMixedSizes(), slice.getMixedStrides());
-}
-
 Value Repeater::updateRows(Value part, const Size &begin, const Size &end,
                            function_ref<Value(Value)> update) {
   Value rows = lowering.extractRows(part, begin, lowering.sub(end, begin));
-  return putBack(update(rows), rows.getDefiningOp<tensor::ExtractSliceOp>());
+  return lowering.putBack(update(rows), rows);
 }
 
 /// Passes `tensor` through `update` for each feed that may reach into `chunk`.
@@ -173,8 +153,8 @@ SmallVector<Value> Repeater::broadcastFeeds(const Chunk &chunk, Value part) {
   auto repeat = [&](Value part, const Size &feed, const Size &from,
                     const Size &to) {
     return updateRows(part, from, to, [&](Value copies) -> Value {
-      return linalg::BroadcastOp::create(b, extractRow(feeds, feed), copies,
-                                         ArrayRef<int64_t>{0})
+      return linalg::BroadcastOp::create(b, lowering.extractRow(feeds, feed),
+                                         copies, ArrayRef<int64_t>{0})
           ->getResult(0);
     });
   };
@@ -196,10 +176,10 @@ SmallVector<Value> Repeater::gatherFeeds(const Chunk &chunk, Value part) {
 
   auto copyRow = [&](Size row, ValueRange state) -> SmallVector<Value> {
     Size feed = lowering.max(Size(state[1]), lowering.extractSize(marks, row));
-    tensor::ExtractSliceOp target = extractRow(state[0], row);
-    Value source = extractRow(feeds, feed);
-    auto copy = linalg::CopyOp::create(b, source, target.getResult());
-    return {putBack(copy.getResult(0), target), feed.value};
+    Value target = lowering.extractRow(state[0], row);
+    Value source = lowering.extractRow(feeds, feed);
+    Value copy = linalg::CopyOp::create(b, source, target).getResult(0);
+    return {lowering.putBack(copy, target), feed.value};
   };
   Value first = lowering.materialize(Size(0));
   return {lowering.createLoop(0, filled, {part, first}, copyRow).front(),
@@ -210,10 +190,8 @@ Value Repeater::fillChunk(const Chunk &chunk, Value part) {
   SmallVector<Value> filled = lowering.choose(
       gathers, [&] { return gatherFeeds(chunk, part); },
       [&] { return broadcastFeeds(chunk, part); });
-  Type elementType = getElementTypeOrSelf(part);
-  Value zero = arith::ConstantOp::create(b, b.getZeroAttr(elementType));
   return updateRows(filled[0], Size(filled[1]), chunk.rows, [&](Value padding) {
-    return lowering.fill(padding, zero);
+    return lowering.fillWithZeros(padding);
   });
 }
 
@@ -222,10 +200,9 @@ void Repeater::chooseMethod(const Size &width) {
   Size elements = lowering.mul(shape[0], width);
   Size perFeed = lowering.div(elements, lowering.max(feedCount, 1));
   // Its smaller chunks would start threads for a small result.
-  Condition isSmall = lowering.atMost(elements, kElementsPerChunk);
+  Condition isLarge = lowering.atMost(kElementsPerChunk + 1, elements);
   gathers =
-      lowering.atMost(lowering.select(isSmall, kElementsPerChunk, perFeed),
-                      kMaxGatheredPerFeed);
+      lowering.both(isLarge, lowering.atMost(perFeed, kMaxGatheredPerFeed));
   rowsPerChunk =
       lowering.max(lowering.div(kElementsPerChunk, lowering.max(width, 1)), 1);
   rowsPerChunk =
@@ -255,22 +232,14 @@ Value Repeater::build() {
   sizes.front() = op.getFeeds().getType().getDimSize(0);
   feeds = lowering.castTensor(feeds, type.clone(sizes));
 
-  auto buildChunk = [&](OpBuilder &, Location, ValueRange arguments) {
-    Size chunk(arguments[0]);
+  auto buildChunk = [&](const Size &chunk, ValueRange whole) {
     Size firstRow = lowering.mul(chunk, rowsPerChunk);
     Size rows = lowering.min(lowering.sub(shape[0], firstRow), rowsPerChunk);
-    Value part = lowering.extractRows(arguments[1], firstRow, rows);
-    auto slice = part.getDefiningOp<tensor::ExtractSliceOp>();
-    part = fillChunk({chunk, firstRow, rows}, part);
-    b.setInsertionPointToStart(scf::InParallelOp::create(b).getBody());
-    tensor::ParallelInsertSliceOp::create(
-        b, part, arguments[1], slice.getMixedOffsets(), slice.getMixedSizes(),
-        slice.getMixedStrides());
+    Value part = lowering.extractRows(whole.front(), firstRow, rows);
+    return Lowering::Updates{{part},
+                             {fillChunk({chunk, firstRow, rows}, part)}};
   };
-
-  result = scf::ForallOp::create(b, lowering.getFoldResult(chunks), result,
-                                 std::nullopt, buildChunk)
-               .getResult(0);
+  result = lowering.createForall(chunks, result, buildChunk).front();
   return lowering.splitDim(result, 1, shape);
 }
 

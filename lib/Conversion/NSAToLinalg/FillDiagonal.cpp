@@ -29,11 +29,8 @@ static Condition isDense(Lowering &lowering, ArrayRef<Size> shape,
   int64_t bytes = getElementBytes(element);
   if (shape.size() != 2 || bytes == 1)
     return false;
-  Size limit = lowering.select(lowering.atMost(kMinRows, shape[0]),
-                               kMaxRowBytes / bytes, -1);
-  return shape[1].known > kMaxRowBytes / bytes
-             ? false
-             : lowering.atMost(shape[1], limit);
+  Condition isTall = lowering.atMost(kMinRows, shape[0]);
+  return lowering.both(isTall, lowering.atMost(shape[1], kMaxRowBytes / bytes));
 }
 
 /// The diagonal is a strided slice. Bufferization copies the rest only if

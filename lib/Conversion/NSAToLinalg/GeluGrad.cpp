@@ -204,7 +204,10 @@ SmallVector<Value> nsa::lowerToLinalg(GeluGradV2Op op, Lowering &lowering) {
         Derivative(b).build(lowering.convertFloat(x.read(elements), f32),
                             op.getApproximate(), type.getIntOrFloatBitWidth());
     Value gradient = lowering.convertFloat(dy.read(elements), f32);
-    return lowering.convertFloat(arith::MulFOp::create(b, gradient, derivative),
-                                 type);
+    // The flag lets a subnormal result be flushed.
+    return lowering.convertFloat(
+        arith::MulFOp::create(b, gradient, derivative,
+                              arith::FastMathFlags::afn),
+        type);
   })};
 }

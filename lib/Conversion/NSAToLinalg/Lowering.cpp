@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -22,12 +23,33 @@ Value Lowering::createEmpty(ArrayRef<Size> shape, Type elementType) {
 }
 
 Value Lowering::createZeros(ArrayRef<Size> shape, Type elementType) {
-  Value zero = arith::ConstantOp::create(b, b.getZeroAttr(elementType));
-  return fill(createEmpty(shape, elementType), zero);
+  return fillWithZeros(createEmpty(shape, elementType));
 }
 
 Value Lowering::fill(Value destination, Value value) {
   return linalg::FillOp::create(b, value, destination).getResult(0);
+}
+
+static Value createZeroLike(ImplicitLocOpBuilder &b, Value model) {
+  return arith::ConstantOp::create(b,
+                                   b.getZeroAttr(getElementTypeOrSelf(model)));
+}
+
+Value Lowering::fillWithZeros(Value destination) {
+  return fill(destination, createZeroLike(b, destination));
+}
+
+Value Lowering::mask(Value element, Condition isKept) {
+  Value zero = createZeroLike(b, element);
+  return arith::SelectOp::create(b, materialize(isKept), element, zero);
+}
+
+Condition Lowering::both(Condition lhs, Condition rhs) {
+  if (lhs.known)
+    return *lhs.known ? rhs : lhs;
+  if (rhs.known)
+    return *rhs.known ? lhs : rhs;
+  return Condition(arith::AndIOp::create(b, lhs.value, rhs.value).getResult());
 }
 
 Value Lowering::convertFloat(Value value, Type type) {
@@ -114,6 +136,22 @@ Value Lowering::extractRows(Value tensor, const Size &begin,
   return tensor::ExtractSliceOp::create(b, tensor, offsets, sizes, strides);
 }
 
+Value Lowering::extractRow(Value tensor, const Size &position) {
+  auto row =
+      extractRows(tensor, position, 1).getDefiningOp<tensor::ExtractSliceOp>();
+  RankedTensorType type = RankedTensorType::Builder(row.getType()).dropDim(0);
+  return tensor::ExtractSliceOp::create(b, type, tensor, row.getMixedOffsets(),
+                                        row.getMixedSizes(),
+                                        row.getMixedStrides());
+}
+
+Value Lowering::putBack(Value update, Value slice) {
+  auto place = slice.getDefiningOp<tensor::ExtractSliceOp>();
+  return tensor::InsertSliceOp::create(
+      b, update, place.getSource(), place.getMixedOffsets(),
+      place.getMixedSizes(), place.getMixedStrides());
+}
+
 Size Lowering::extractSize(Value table, const Size &position) {
   return Size(tensor::ExtractOp::create(b, table, materialize(position)));
 }
@@ -148,19 +186,50 @@ ValueRange Lowering::createLoop(const Size &begin, const Size &end,
       .getResults();
 }
 
+ValueRange
+Lowering::createForall(const Size &count, ValueRange outputs,
+                       function_ref<Updates(Size, ValueRange)> body) {
+  auto buildBody = [&](OpBuilder &, Location, ValueRange arguments) {
+    auto [slices, values] =
+        body(Size(arguments.front()), arguments.drop_front());
+    b.setInsertionPointToStart(scf::InParallelOp::create(b).getBody());
+    for (auto [slice, value] : llvm::zip_equal(slices, values)) {
+      auto place = slice.getDefiningOp<tensor::ExtractSliceOp>();
+      tensor::ParallelInsertSliceOp::create(
+          b, value, place.getSource(), place.getMixedOffsets(),
+          place.getMixedSizes(), place.getMixedStrides());
+    }
+  };
+  return scf::ForallOp::create(b, getFoldResult(count), outputs, std::nullopt,
+                               buildBody)
+      .getResults();
+}
+
 Value Lowering::createGeneric(ArrayRef<Indexed> inputs, const Indexed &output,
                               function_ref<Value(ValueRange)> body) {
+  auto buildBody = [&](ValueRange elements) -> SmallVector<Value> {
+    return {body(elements)};
+  };
+  return createJointGeneric(inputs, output, buildBody).front();
+}
+
+ValueRange Lowering::createJointGeneric(
+    ArrayRef<Indexed> inputs, ArrayRef<Indexed> outputs,
+    function_ref<SmallVector<Value>(ValueRange)> body) {
   SmallVector<Indexed> operands(inputs);
-  operands.push_back(output);
+  llvm::append_range(operands, outputs);
   int loopCount = 0;
   for (const Indexed &operand : operands)
     for (int loop : operand.loops)
       loopCount = std::max(loopCount, loop + 1);
 
-  SmallVector<utils::IteratorType> iterators(loopCount,
-                                             utils::IteratorType::reduction);
-  for (int loop : output.loops)
-    iterators[loop] = utils::IteratorType::parallel;
+  auto iterators = llvm::map_to_vector(llvm::seq(loopCount), [&](int loop) {
+    bool isParallel = llvm::all_of(outputs, [&](const Indexed &output) {
+      return llvm::is_contained(output.loops, loop);
+    });
+    return isParallel ? utils::IteratorType::parallel
+                      : utils::IteratorType::reduction;
+  });
   auto maps = llvm::map_to_vector(operands, [&](const Indexed &operand) {
     auto indices = llvm::map_to_vector(operand.loops, [&](int loop) {
       return loop == Indexed::kBroadcast ? b.getAffineConstantExpr(0)
@@ -169,13 +238,16 @@ Value Lowering::createGeneric(ArrayRef<Indexed> inputs, const Indexed &output,
     return AffineMap::get(loopCount, 0, indices, b.getContext());
   });
   auto tensors = llvm::map_to_vector(
-      inputs, [](const Indexed &input) { return input.tensor; });
+      operands, [](const Indexed &operand) { return operand.tensor; });
+  ValueRange destinations = ValueRange(tensors).take_back(outputs.size());
   auto buildBody = [&](OpBuilder &, Location, ValueRange elements) {
     linalg::YieldOp::create(b, body(elements));
   };
-  return linalg::GenericOp::create(b, output.tensor.getType(), tensors,
-                                   output.tensor, maps, iterators, buildBody)
-      .getResult(0);
+  return linalg::GenericOp::create(
+             b, destinations.getTypes(),
+             ValueRange(tensors).take_front(inputs.size()), destinations, maps,
+             iterators, buildBody)
+      .getResults();
 }
 
 Value Lowering::getIndex(unsigned loop) {

@@ -21,6 +21,10 @@ public:
   Value createZeros(ArrayRef<Size> shape, Type elementType);
   /// `destination` with `value` in every element.
   Value fill(Value destination, Value value);
+  Value fillWithZeros(Value destination);
+  /// `element`, or else 0.
+  Value mask(Value element, Condition isKept);
+  Condition both(Condition lhs, Condition rhs);
   /// Converts between float types, through f32.
   Value convertFloat(Value value, Type type);
   Value castTensor(Value tensor, Type type);
@@ -32,6 +36,10 @@ public:
 
   /// `count` rows of `tensor`, from row `begin` on.
   Value extractRows(Value tensor, const Size &begin, const Size &count);
+  /// Row `position` of `tensor`, without the first dimension.
+  Value extractRow(Value tensor, const Size &position);
+  /// The tensor that `slice` was extracted from, with `update` in its place.
+  Value putBack(Value update, Value slice);
   Size extractSize(Value table, const Size &position);
   Value insertSize(const Size &size, Value table, const Size &position);
 
@@ -44,6 +52,14 @@ public:
   ValueRange createLoop(const Size &begin, const Size &end, ValueRange state,
                         LoopBody body);
 
+  /// Slices of the shared outputs, and what replaces each.
+  struct Updates {
+    SmallVector<Value> slices, values;
+  };
+  /// An `scf.forall` of `count` iterations over the shared `outputs`.
+  ValueRange createForall(const Size &count, ValueRange outputs,
+                          function_ref<Updates(Size, ValueRange)> body);
+
   /// An operand of a `linalg.generic`, and the loop that indexes each of its
   /// dimensions.
   struct Indexed {
@@ -55,6 +71,10 @@ public:
   /// gets an element of each input and then of the output.
   Value createGeneric(ArrayRef<Indexed> inputs, const Indexed &output,
                       function_ref<Value(ValueRange)> body);
+  /// The same with several outputs. A loop reduces if any of them lacks it.
+  ValueRange
+  createJointGeneric(ArrayRef<Indexed> inputs, ArrayRef<Indexed> outputs,
+                     function_ref<SmallVector<Value>(ValueRange)> body);
   /// The position in a loop of the enclosing `linalg.generic`.
   Value getIndex(unsigned loop);
 

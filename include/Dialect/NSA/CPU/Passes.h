@@ -17,6 +17,10 @@ struct NSAToLLVMPipelineOptions
   Option<std::string> cpu{
       *this, "cpu",
       llvm::cl::desc("LLVM's name of the CPU to tune for (default: the host)")};
+  Option<bool> portable{
+      *this, "portable",
+      llvm::cl::desc("Name no instruction that other CPUs lack"),
+      llvm::cl::init(true)};
 };
 
 /// Adds the passes that take a module from nsa and upstream tensor ops to the

@@ -85,7 +85,9 @@ def CPUVectorizePass : Pass<"nsa-cpu-vectorize"> {
   ];
   let options = [
     Option<"cpu", "cpu", "std::string", "",
-      "LLVM's name of the CPU to tune for (default: the host)">
+      "LLVM's name of the CPU to tune for (default: the host)">,
+    Option<"portable", "portable", "bool", "true",
+      "Name no instruction that other CPUs lack">
   ];
 }
 

@@ -23,6 +23,11 @@ struct Windowing {
   Size getLength(ShapeEvaluator &evaluator, const Size &begin,
                  const Size &entry) const;
 
+  /// The most windows that one token lies in.
+  int64_t countOverlaps() const {
+    return llvm::divideCeilSigned(blockSize, stride);
+  }
+
   int64_t blockSize;
   int64_t stride;
   SeqLenType seqLenType;
