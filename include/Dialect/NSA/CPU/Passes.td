@@ -21,7 +21,8 @@ def CPUFusePass : Pass<"nsa-cpu-fuse"> {
     them with `tensor.extract`. A reduction first becomes a parallel
     `linalg.generic` with inner loops, so it fuses too and accumulates in
     registers. A `reassoc` sum whose outermost loop reduces is split into partial
-    sums, whose number follows from the shape alone.
+    sums, whose number follows from the shape alone. In an `scf.forall`, an op
+    that maps some results and reduces others becomes one nest of loops.
   }];
   let dependentDialects = [
     "::mlir::affine::AffineDialect",
@@ -77,7 +78,9 @@ def CPUVectorizePass : Pass<"nsa-cpu-vectorize"> {
     included, and `reassoc` sums over contiguous memory. No access goes past the
     end of a row: a remainder overlaps the last vector or takes narrower ones.
     An f64 sum of f32 terms that is marked `reassoc` and `afn` adds runs of up to
-    64 terms in f32. Large results are written past the cache.
+    64 terms in f32. Large results are written past the cache. Unless the code is
+    `portable`, the result of an `afn` op may be rounded to bf16 by an instruction
+    that flushes subnormals.
   }];
   let dependentDialects = [
     "::mlir::LLVM::LLVMDialect",
