@@ -22,9 +22,9 @@ func.func @fill_of_intermediate(%x: tensor<?x?xf32>, %value: tensor<f32>) -> ten
 
 // CHECK-LABEL: @feeds_repeat
 // CHECK:       memref.alloc{{.*}}xf32>
-func.func @feeds_repeat(%feeds: tensor<?x?xf32>, %times: tensor<?xi32>) -> tensor<4096x?xf32> {
-  %y = nsa.feeds_repeat %feeds, %times output_size(4096) : (tensor<?x?xf32>, tensor<?xi32>) -> tensor<4096x?xf32>
-  return %y : tensor<4096x?xf32>
+func.func @feeds_repeat(%feeds: tensor<?x?xf32>, %times: tensor<?xi32>) -> tensor<2048x?xf32> {
+  %y = nsa.feeds_repeat %feeds, %times output_size(2048) : (tensor<?x?xf32>, tensor<?xi32>) -> tensor<2048x?xf32>
+  return %y : tensor<2048x?xf32>
 }
 
 // Both results, once in the branch for an empty dy and once in the other,

@@ -23,16 +23,31 @@ func.func @small_broadcast_gelu(%dy: tensor<2000x1xf32>, %x: tensor<2000x3xf32>)
   return %dx : tensor<2000x3xf32>
 }
 
-// Threads add up the counts, and then gather rows of three words each.
-// CHECK-LABEL:   @narrow_feeds
-// CHECK:         omp.parallel
-// CHECK:           arith.minui
-// CHECK:         omp.parallel
-// CHECK:           memref.alloca() {{.*}} : memref<1025xindex>
-// CHECK-COUNT-3:   vector.store {{.*}}nontemporal = true{{.*}} vector<4xf16>
+// Threads add up the counts. Each then gathers rows on its stack, and streams
+// them in whole vectors.
+// CHECK-LABEL: @narrow_feeds
+// CHECK:       omp.parallel
+// CHECK:         arith.minui
+// CHECK:       omp.parallel
+// CHECK:         memref.alloca() {{.*}} : memref<2112xf16>
+// CHECK:         memref.alloca() {{.*}} : memref<171xindex>
+// CHECK:         vector.store {{.*}}alignment = 32 : i64, nontemporal = true{{.*}} vector<16xf16>
 func.func @narrow_feeds(%feeds: tensor<1000000x12xf16>, %times: tensor<1000000xi64>) -> tensor<3000000x12xf16> {
   %y = nsa.feeds_repeat %feeds, %times output_size(3000000) : (tensor<1000000x12xf16>, tensor<1000000xi64>) -> tensor<3000000x12xf16>
   return %y : tensor<3000000x12xf16>
+}
+
+// A feed writes five rows in one block, before any branch on its count.
+// CHECK-LABEL:   @three_columns
+// CHECK:         omp.parallel
+// CHECK:         omp.parallel
+// CHECK-COUNT-2:   arith.select {{.*}} vector<16xi32>
+// CHECK-NOT:       scf.
+// CHECK:           vector.store {{.*}} : memref<16xf32, strided<[1], offset: ?>>, vector<16xf32>
+// CHECK:           scf.for {{.*}} step %c15
+func.func @three_columns(%feeds: tensor<2000000x3xf32>, %times: tensor<2000000xi64>) -> tensor<6000000x3xf32> {
+  %y = nsa.feeds_repeat %feeds, %times output_size(6000000) : (tensor<2000000x3xf32>, tensor<2000000xi64>) -> tensor<6000000x3xf32>
+  return %y : tensor<6000000x3xf32>
 }
 
 // Words lead up to the first aligned vector of each row.
@@ -46,16 +61,17 @@ func.func @long_odd_feeds(%feeds: tensor<1000x1001xbf16>, %times: tensor<1000xi6
   return %y : tensor<50000x1001xbf16>
 }
 
-// The choice between the two methods does not keep the chunks on one thread, and
-// that of the vectors stands outside the loop over rows.
-// CHECK-LABEL: @dynamic_feeds
-// CHECK:       omp.parallel
-// CHECK:       omp.parallel
-// CHECK:         memref.alloca
-// CHECK:         memref.store
-// CHECK-COUNT-3: scf.if {{.*}} -> (index) {
-// CHECK-NEXT:    scf.for {{.*}} -> (index) {
-// CHECK-NEXT:      memref.load %alloca
+// Staging and broadcasting both run on threads, and the choice of the vectors
+// stands outside the loop over gathered rows.
+// CHECK-LABEL:   @dynamic_feeds
+// CHECK:         omp.parallel
+// CHECK:         omp.parallel
+// CHECK:           %[[MARKS:.*]] = memref.alloca() {{.*}}xindex>
+// CHECK:           memref.store {{.*}}, %[[MARKS]]
+// CHECK-COUNT-3:   scf.if {{.*}} -> (index) {
+// CHECK-NEXT:      scf.for {{.*}} -> (index) {
+// CHECK-NEXT:        memref.load %[[MARKS]]
+// CHECK:         omp.parallel
 func.func @dynamic_feeds(%feeds: tensor<?x?xf32>, %times: tensor<?xi32>) -> tensor<100000x?xf32> {
   %y = nsa.feeds_repeat %feeds, %times output_size(100000) : (tensor<?x?xf32>, tensor<?xi32>) -> tensor<100000x?xf32>
   return %y : tensor<100000x?xf32>

@@ -22,6 +22,16 @@ class PlainLinalgTest(unittest.TestCase):
         program = Program(all_cases())
         program.check(run_upstream(program, Typing.DYNAMIC))
 
+    def test_staged_feeds(self):
+        rng = np.random.default_rng(0)
+        program = Program()
+        for width in (3, 11):
+            times = Tensor.of(I32, rng.integers(0, 9, 5_000))
+            program.add(FeedsRepeat(24_000), Tensor.normal(rng, F32, (5_000, width)), times)
+        passes = "--canonicalize", "--linalg-fuse-elementwise-ops", "--cse"
+        program.check(run_upstream(program, Typing.STATIC, *passes))
+        program.check(run_upstream(program, Typing.DYNAMIC))
+
     def test_long_sums_keep_their_accuracy(self):
         def equal(*shapes):
             return [Tensor.of(F32, np.full(shape, 0.3)) for shape in shapes]

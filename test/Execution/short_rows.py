@@ -37,7 +37,7 @@ class ShortRowsTest(unittest.TestCase):
             )
         )
 
-    def test_narrow_feeds_are_gathered(self):
+    def test_narrow_feeds_are_staged(self):
         sparse = rng.integers(0, 2, 90_000) * rng.integers(0, 6, 90_000)
         sparse[:70], sparse[-70:], sparse[5_000] = 0, 0, 3_000
         self.check(
@@ -47,6 +47,18 @@ class ShortRowsTest(unittest.TestCase):
                 feeds_case(BF16, (2, 5), rng.integers(0, 7, 4_001), padding=1),
                 feeds_case(F32, (1,), np.zeros(3_000, int), padding=70_000),
             ]
+        )
+
+    def test_narrow_feeds_of_each_kind_of_width(self):
+        def case(element, width):
+            # Counts that fill no block, one, two and several.
+            times = rng.choice([0, 0, 1, 2, 3, 5, 8, 17, 33, 70], 6_000 // width)
+            return feeds_case(element, (width,), times, padding=width % 2 * 300)
+
+        self.check(
+            case(element, width)
+            for element, widths in ((F32, (2, 3, 4, 7, 9, 32)), (BF16, (1, 5, 8)), (F16, (6, 31)))
+            for width in widths
         )
 
     def test_unaligned_rows_are_streamed(self):

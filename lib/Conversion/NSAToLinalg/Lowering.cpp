@@ -152,6 +152,11 @@ Value Lowering::putBack(Value update, Value slice) {
       place.getMixedSizes(), place.getMixedStrides());
 }
 
+Value Lowering::zeroRows(Value tensor, const Size &begin, const Size &end) {
+  Value rows = extractRows(tensor, begin, sub(end, begin));
+  return putBack(fillWithZeros(rows), rows);
+}
+
 Size Lowering::extractSize(Value table, const Size &position) {
   return Size(tensor::ExtractOp::create(b, table, materialize(position)));
 }
@@ -176,12 +181,13 @@ SmallVector<Value> Lowering::choose(Condition condition, Branch ifTrue,
 }
 
 ValueRange Lowering::createLoop(const Size &begin, const Size &end,
-                                ValueRange state, LoopBody body) {
+                                ValueRange state, LoopBody body,
+                                const Size &step) {
   Value lower = materialize(begin), upper = materialize(end);
   auto buildBody = [&](OpBuilder &, Location, Value index, ValueRange carried) {
     scf::YieldOp::create(b, body(Size(index), carried));
   };
-  return scf::ForOp::create(b, lower, upper, materialize(Size(1)), state,
+  return scf::ForOp::create(b, lower, upper, materialize(step), state,
                             buildBody)
       .getResults();
 }

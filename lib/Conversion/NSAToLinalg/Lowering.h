@@ -40,6 +40,8 @@ public:
   Value extractRow(Value tensor, const Size &position);
   /// The tensor that `slice` was extracted from, with `update` in its place.
   Value putBack(Value update, Value slice);
+  /// `tensor` with zeros in the rows from `begin` to `end`.
+  Value zeroRows(Value tensor, const Size &begin, const Size &end);
   Size extractSize(Value table, const Size &position);
   Value insertSize(const Size &size, Value table, const Size &position);
 
@@ -50,7 +52,7 @@ public:
   using LoopBody = function_ref<SmallVector<Value>(Size, ValueRange)>;
   /// Passes `state` through `body` for each index from `begin` to `end`.
   ValueRange createLoop(const Size &begin, const Size &end, ValueRange state,
-                        LoopBody body);
+                        LoopBody body, const Size &step = 1);
 
   /// Slices of the shared outputs, and what replaces each.
   struct Updates {
