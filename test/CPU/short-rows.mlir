@@ -5,14 +5,39 @@
 // dy is spread out on each thread's stack, and rows of 3 then fill whole vectors.
 // CHECK-LABEL: @broadcast_gelu
 // CHECK:       omp.parallel
-// CHECK:         %[[PACK:.*]] = memref.alloca() {{.*}} : memref<1024xf32>
+// CHECK:         %[[PACK:.*]] = memref.alloca() {{.*}} : memref<4096xf32>
 // CHECK:         vector.store %{{.*}}, %[[PACK]]
-// CHECK:         vector.load %[[PACK]]{{.*}} vector<32xf32>
+// CHECK:         %[[TILE:.*]] = memref.subview %[[PACK]]
+// CHECK:         vector.load %[[TILE]]{{.*}} vector<32xf32>
 // CHECK:         math.fma {{.*}} : vector<32xf32>
 // CHECK:         vector.store {{.*}}nontemporal = true
 func.func @broadcast_gelu(%dy: tensor<2000000x1xf32>, %x: tensor<2000000x3xf32>) -> tensor<2000000x3xf32> {
   %dx = nsa.gelu_grad_v2 %dy, %x : (tensor<2000000x1xf32>, tensor<2000000x3xf32>) -> tensor<2000000x3xf32>
   return %dx : tensor<2000000x3xf32>
+}
+
+// Rows of 100 stream as one long row, and only a run's first tile spreads dy.
+// CHECK-LABEL: @ragged_gelu
+// CHECK:       omp.parallel
+// CHECK:         %[[PACK:.*]] = memref.alloca() {{.*}} : memref<4096xf32>
+// CHECK:         scf.for %[[START:.*]] = %[[BEGIN:.*]] to %{{.*}} step %c2048
+// CHECK:           %[[FIRST:.*]] = arith.cmpi eq, %[[START]], %[[BEGIN]]
+// CHECK:           scf.if %[[FIRST]]
+// CHECK:             vector.store %{{.*}}, %[[PACK]]
+// CHECK:           memref.prefetch
+// CHECK:           vector.store {{.*}}nontemporal = true
+func.func @ragged_gelu(%dy: tensor<1x100xf32>, %x: tensor<60000x100xf32>) -> tensor<60000x100xf32> {
+  %dx = nsa.gelu_grad_v2 %dy, %x : (tensor<1x100xf32>, tensor<60000x100xf32>) -> tensor<60000x100xf32>
+  return %dx : tensor<60000x100xf32>
+}
+
+// Spreading a column over long rows would cost more than their remainders.
+// CHECK-LABEL: @long_rows_with_a_column
+// CHECK-NOT:   memref.alloca
+// CHECK:       return
+func.func @long_rows_with_a_column(%dy: tensor<6000x1xf32>, %x: tensor<6000x1001xf32>) -> tensor<6000x1001xf32> {
+  %dx = nsa.gelu_grad_v2 %dy, %x : (tensor<6000x1xf32>, tensor<6000x1001xf32>) -> tensor<6000x1001xf32>
+  return %dx : tensor<6000x1001xf32>
 }
 
 // CHECK-LABEL: @small_broadcast_gelu

@@ -37,6 +37,19 @@ class ShortRowsTest(unittest.TestCase):
             )
         )
 
+    def test_ragged_broadcasts_are_packed(self):
+        self.check(
+            (GeluGrad(), [Tensor.normal(rng, element, shape) for shape in (dy, x)])
+            for element, dy, x in (
+                (F32, (1, 100), (STREAMED_BYTES // 400 + 3, 100)),
+                (BF16, (1, 1_023), (193, 1_023)),
+                (F16, (1_100, 1), (1_100, 127)),
+                (F32, (1, 65), (2_050, 1)),
+                (BF16, (50, 1, 1_001), (50, 3, 1_001)),
+                (F32, (1, 0), (200_000, 0)),
+            )
+        )
+
     def test_narrow_feeds_are_staged(self):
         sparse = rng.integers(0, 2, 90_000) * rng.integers(0, 6, 90_000)
         sparse[:70], sparse[-70:], sparse[5_000] = 0, 0, 3_000

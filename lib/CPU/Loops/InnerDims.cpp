@@ -39,7 +39,8 @@ LogicalResult InnerDims::collectUses(Value index, unsigned inner,
       return failure();
     use.dims[inner] =
         operand.getOperandNumber() - access->getBufferPosition() - 1;
-    llvm::append_range(use.conditions, conditions);
+    use.conditions.resize(count);
+    use.conditions[inner] = conditions;
   }
   return success();
 }
@@ -58,8 +59,9 @@ Value InnerDims::buildIsContiguous(IndexBuilder &b, Access access) const {
   if (llvm::is_contained(use.dims, kUnused))
     return b.truth(false);
   Value condition = b.truth(true), expected = b.index(1);
-  for (Value isWhole : use.conditions)
-    condition = b.both(condition, isWhole);
+  for (ArrayRef<Value> conditions : use.conditions)
+    for (Value isWhole : conditions)
+      condition = b.both(condition, isWhole);
   SmallVector<OpFoldResult> strides =
       memref::ExtractStridedMetadataOp::create(b, access.getBuffer())
           .getConstifiedMixedStrides();
@@ -69,6 +71,14 @@ Value InnerDims::buildIsContiguous(IndexBuilder &b, Access access) const {
     expected = b.mul(expected, getExtents()[inner]);
   }
   return condition;
+}
+
+Value InnerDims::buildVariesByRow(IndexBuilder &b, Access access) const {
+  const Use &use = getUse(access);
+  Value varies = b.truth(use.dims.front() != kUnused);
+  for (Value isWhole : use.conditions.front())
+    varies = b.both(varies, isWhole);
+  return varies;
 }
 
 Value InnerDims::buildView(IndexBuilder &b, Access access) const {

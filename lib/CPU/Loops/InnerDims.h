@@ -28,6 +28,8 @@ public:
 
   /// Whether `access` walks these dimensions through consecutive elements.
   Value buildIsContiguous(IndexBuilder &b, Access access) const;
+  /// Whether `access` depends on the first of these dimensions.
+  Value buildVariesByRow(IndexBuilder &b, Access access) const;
 
   /// The buffer of a contiguous `access`, with these dimensions as its last.
   Value buildView(IndexBuilder &b, Access access) const;
@@ -41,8 +43,9 @@ private:
   struct Use {
     /// The dimension of the buffer that each loop indexes.
     SmallVector<int> dims;
-    /// Of the selects that turn an index into 0 where an operand is broadcast.
-    SmallVector<Value> conditions;
+    /// For each loop: those of the selects that turn its index into 0 where an
+    /// operand is broadcast.
+    SmallVector<SmallVector<Value, 1>> conditions;
   };
 
   InnerDims(scf::ParallelOp loop, unsigned count) : loop(loop), count(count) {}

@@ -8,18 +8,24 @@
 using namespace mlir;
 using namespace mlir::nsa;
 
-/// A longer row fills its vectors well enough.
-static constexpr int64_t kMaxPackedRow = 63;
+/// A multiple of this many elements fills whole vectors, and needs no packing.
+static constexpr int64_t kFullRow = 64;
 /// A cheaper body is done as soon as its operands would be packed.
 static constexpr size_t kMinPackedOps = 16;
-/// A tile's buffers stay in the first-level cache.
-static constexpr int64_t kElementsPerPack = 1024;
-/// Tiles of a multiple of this many rows start at whole vectors.
-static constexpr int64_t kRowsPerGranule = 16;
-/// Tiles are shared among threads, which a smaller nest must not start.
+/// The most elements in a tile, whose buffers stay in the first-level cache.
+static constexpr int64_t kMaxTileSize = 2048;
+/// What the buffers together may take of a thread's stack.
+static constexpr int64_t kMaxBufferBytes = 32 << 10;
+/// A longer row gains less than it costs to spread it anew for each tile.
+static constexpr int64_t kMaxVaryingRow = 127;
+/// The elements of a run of tiles, which share their buffers.
+static constexpr int64_t kRunSize = 1 << 16;
+/// Runs are shared among threads, which a smaller nest must not start.
 static constexpr int64_t kMinPackedElements = 1 << 17;
 
 namespace {
+/// Cuts the merged rows into tiles of equal size. A buffer holds the whole rows
+/// that a tile touches, which take twice its size if a row takes half.
 class Packer {
 public:
   Packer(scf::ParallelOp loop, const InnerDims &dims)
@@ -28,10 +34,13 @@ public:
   void run();
 
 private:
-  void buildTiles();
-  Value pack(Access load);
+  void planBuffers();
+  Value buildApplies();
+  void buildRuns();
+  void buildTile(Value isFirst);
+  Value pack(Access load, Value isFirst);
   Value sliceTile(Access load);
-  void spreadTile(Access load, Value buffer);
+  void spreadRows(Access load, Value firstRow, Value buffer);
   IRMapping mapIndices(ValueRange inner);
   void cloneThrough(Operation *last, IRMapping &mapping);
 
@@ -39,9 +48,12 @@ private:
   const InnerDims &dims;
   IndexBuilder b;
   Value rowLength;
+  int64_t tileSize = kMaxTileSize;
+  /// For each load that may not be contiguous.
+  llvm::MapVector<Operation *, Value> buffers;
   /// Of the current tile.
-  SmallVector<Value> outerIndices, buffers;
-  Value firstRow, rows;
+  SmallVector<Value> outerIndices;
+  Value start, count;
 };
 } // namespace
 
@@ -63,8 +75,7 @@ IRMapping Packer::mapIndices(ValueRange inner) {
 
 /// The tile's elements in the buffer of a contiguous `load`.
 Value Packer::sliceTile(Access load) {
-  Value view = dims.buildView(b, load), start = b.mul(firstRow, rowLength);
-  Value count = b.mul(rows, rowLength);
+  Value view = dims.buildView(b, load);
   IRMapping mapping = mapIndices({});
   cloneThrough(load.getOp(), mapping);
   Operation *first = mapping.lookup(load.getOp());
@@ -79,10 +90,11 @@ Value Packer::sliceTile(Access load) {
   return memref::SubViewOp::create(b, type, view, offsets, sizes, strides);
 }
 
-/// Fills `buffer` with what `load` reads in the tile, row by row.
-void Packer::spreadTile(Access load, Value buffer) {
+/// Fills `buffer` with what `load` reads in as many rows as any tile touches.
+void Packer::spreadRows(Access load, Value firstRow, Value buffer) {
   SmallVector<Value> extents(dims.getExtents());
-  extents.front() = rows;
+  Value rows = b.add(b.ceilDiv(b.index(tileSize - 1), rowLength), b.index(1));
+  extents.front() = b.min(rows, b.sub(extents.front(), firstRow));
   OpBuilder::InsertionGuard guard(b);
   scf::ParallelOp nest = createPlainNest(b, extents);
   b.setInsertionPointToStart(nest.getBody());
@@ -98,59 +110,39 @@ void Packer::spreadTile(Access load, Value buffer) {
 }
 
 /// What `load` reads in the tile, in one row.
-Value Packer::pack(Access load) {
-  Type element = load.getType().getElementType();
-  Value buffer =
-      memref::AllocOp::create(b, MemRefType::get(kElementsPerPack, element));
-  buffers.push_back(buffer);
-  Value isContiguous = dims.buildIsContiguous(b, load);
-  if (matchPattern(isContiguous, m_Zero())) {
-    spreadTile(load, buffer);
-    return buffer;
-  }
-
-  auto yield = [&](Value row) {
+Value Packer::pack(Access load, Value isFirst) {
+  Value buffer = buffers.lookup(load.getOp());
+  auto forgetOffset = [&](Value row) -> SmallVector<Value> {
     auto anywhere =
         StridedLayoutAttr::get(b.getContext(), ShapedType::kDynamic, 1);
-    Value result = b.createOrFold<memref::CastOp>(
-        MemRefType::get(ShapedType::kDynamic, element, anywhere), row);
-    scf::YieldOp::create(b, result);
+    auto type = MemRefType::get(ShapedType::kDynamic,
+                                load.getType().getElementType(), anywhere);
+    return {b.createOrFold<memref::CastOp>(type, row)};
   };
-  auto slice = [&](OpBuilder &, Location) { yield(sliceTile(load)); };
-  auto spread = [&](OpBuilder &, Location) {
-    spreadTile(load, buffer);
-    yield(buffer);
+  auto slice = [&] { return forgetOffset(sliceTile(load)); };
+  auto spread = [&] {
+    // Rows that are all the same serve the whole run.
+    b.branch(
+        b.either(isFirst, dims.buildVariesByRow(b, load)),
+        [&] { spreadRows(load, b.div(start, rowLength), buffer); }, [] {});
+    return forgetOffset(memref::SubViewOp::create(
+        b, buffer, OpFoldResult(b.rem(start, rowLength)), OpFoldResult(count),
+        OpFoldResult(b.getIndexAttr(1))));
   };
-  return scf::IfOp::create(b, isContiguous, slice, spread).getResult(0);
+  return b.choose(dims.buildIsContiguous(b, load), slice, spread).front();
 }
 
-void Packer::buildTiles() {
-  Value allRows = dims.getExtents().front();
-  Value rowsPerTile =
-      b.roundDown(b.div(b.index(kElementsPerPack), rowLength), kRowsPerGranule);
-  SmallVector<Value> extents(dims.getOuterExtents());
-  extents.push_back(b.ceilDiv(allRows, rowsPerTile));
-  scf::ParallelOp tiles = createPlainNest(b, extents);
-  b.setInsertionPointToStart(tiles.getBody());
-  outerIndices = tiles.getInductionVars();
-  firstRow = b.mul(outerIndices.pop_back_val(), rowsPerTile);
-  rows = b.min(rowsPerTile, b.sub(allRows, firstRow));
-
+void Packer::buildTile(Value isFirst) {
   SmallVector<std::pair<Access, Value>> direct, packed;
   for (Access access : dims.getAccesses()) {
-    if (access.isStore() ||
-        matchPattern(dims.buildIsContiguous(b, access), m_One()))
-      direct.emplace_back(access, dims.buildView(b, access));
+    if (buffers.contains(access.getOp()))
+      packed.emplace_back(access, pack(access, isFirst));
     else
-      packed.emplace_back(access, pack(access));
+      direct.emplace_back(access, dims.buildView(b, access));
   }
-  Value start = b.mul(firstRow, rowLength);
   // No access keeps an inner index, so those may be anything.
   IRMapping mapping = mapIndices({});
-  scf::ParallelOp flat = createPlainNest(b, b.mul(rows, rowLength));
-  for (Value buffer : buffers)
-    memref::DeallocOp::create(b, buffer);
-
+  scf::ParallelOp flat = createPlainNest(b, count);
   b.setInsertionPointToStart(flat.getBody());
   Value position = flat.getInductionVars().front(),
         inView = b.add(position, start);
@@ -161,17 +153,71 @@ void Packer::buildTiles() {
     mapping.lookup(load.getOp())->setOperands({row, position});
 }
 
+void Packer::buildRuns() {
+  Value elements = b.product(dims.getExtents()), runSize = b.index(kRunSize);
+  SmallVector<Value> extents(dims.getOuterExtents());
+  extents.push_back(b.ceilDiv(elements, runSize));
+  scf::ParallelOp runs = createPlainNest(b, extents);
+  b.setInsertionPointToStart(runs.getBody());
+  outerIndices = runs.getInductionVars();
+  Value begin = b.mul(outerIndices.pop_back_val(), runSize);
+  Value end = b.min(b.add(begin, runSize), elements), step = b.index(tileSize);
+
+  for (auto &[load, buffer] : buffers)
+    buffer = memref::AllocOp::create(
+        b, MemRefType::get(2 * tileSize, load->getResult(0).getType()));
+  auto tiles = scf::ForOp::create(b, begin, end, step);
+  for (Value buffer : llvm::make_second_range(buffers))
+    memref::DeallocOp::create(b, buffer);
+
+  b.setInsertionPointToStart(tiles.getBody());
+  start = tiles.getInductionVar();
+  count = b.min(step, b.sub(end, start));
+  buildTile(b.equal(start, begin));
+}
+
+void Packer::planBuffers() {
+  int64_t bytes = 0;
+  for (Access access : dims.getAccesses()) {
+    if (access.isStore() ||
+        matchPattern(dims.buildIsContiguous(b, access), m_One()))
+      continue;
+    buffers[access.getOp()] = nullptr;
+    bytes += access.getElementBytes();
+  }
+  while (tileSize > 2 * kFullRow && 2 * tileSize * bytes > kMaxBufferBytes)
+    tileSize /= 2;
+}
+
+Value Packer::buildApplies() {
+  Value applies =
+      b.less(b.index(kMinPackedElements - 1), b.product(loop.getUpperBound()));
+  Value paysOff = b.less(b.index(tileSize), b.product(dims.getExtents()));
+  Value mayVary = b.less(rowLength, b.index(kMaxVaryingRow + 1));
+  for (Access access : dims.getAccesses()) {
+    Value isContiguous = dims.buildIsContiguous(b, access);
+    if (access.isStore()) {
+      applies = b.both(applies, isContiguous);
+      continue;
+    }
+    Value repeats = b.equal(dims.buildVariesByRow(b, access), b.truth(false));
+    paysOff =
+        b.both(paysOff, b.either(mayVary, b.either(isContiguous, repeats)));
+  }
+  Value fullRow = b.index(kFullRow);
+  Value isRagged = b.less(b.index(0), b.rem(rowLength, fullRow));
+  Value fits = b.less(rowLength, b.index(tileSize / 2));
+  return b.both(applies, b.either(b.less(rowLength, fullRow),
+                                  b.both(b.both(isRagged, fits), paysOff)));
+}
+
 void Packer::run() {
   rowLength = b.product(dims.getExtents().drop_front());
-  Value applies = b.both(
-      b.less(rowLength, b.index(kMaxPackedRow + 1)),
-      b.less(b.index(kMinPackedElements - 1), b.product(loop.getUpperBound())));
-  for (Access access : dims.getAccesses())
-    if (access.isStore())
-      applies = b.both(applies, dims.buildIsContiguous(b, access));
+  planBuffers();
+  Value applies = buildApplies();
   if (matchPattern(applies, m_Zero()))
     return;
-  b.branch(applies, [&] { buildTiles(); }, [&] { b.clone(*loop); });
+  b.branch(applies, [&] { buildRuns(); }, [&] { b.clone(*loop); });
   loop.erase();
 }
 
@@ -201,7 +247,7 @@ static unsigned countPackedDims(scf::ParallelOp loop) {
   int64_t length = 1;
   for (Value extent : llvm::reverse(loop.getUpperBound().drop_front())) {
     std::optional<int64_t> known = getConstantIntValue(extent);
-    if (!known || *known < 1 || *known > kMaxPackedRow / length)
+    if (!known || *known < 1 || *known > (kFullRow - 1) / length)
       break;
     length *= *known;
     ++count;

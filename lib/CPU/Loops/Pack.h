@@ -7,8 +7,8 @@
 
 namespace mlir::nsa {
 
-/// Runs a costly body over tiles of many short rows, each tile as one long row.
-/// What the body does not read contiguously is first spread out in a small
+/// Runs a costly body over tiles of short or ragged rows, each tile as one long
+/// row. What the body does not read contiguously is first spread out in a small
 /// buffer. Leaves any other loop alone.
 void packShortRows(scf::ParallelOp loop);
 

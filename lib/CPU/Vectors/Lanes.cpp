@@ -129,8 +129,13 @@ bool Lanes::writesOnlyUnreadBuffers(AliasAnalysis &aliases) const {
 
 bool Lanes::keepsPaceWithStore(memref::LoadOp load) const {
   return llvm::any_of(accesses, [&](Access access) {
-    return access.isStore() &&
-           llvm::equal(access.getIndices(), load.getIndices());
+    if (!access.isStore())
+      return false;
+    // A tile may read a slice of its own, and write into the whole.
+    auto shift = access.getIndices().back().getDefiningOp<arith::AddIOp>();
+    return llvm::equal(access.getIndices(), load.getIndices()) ||
+           (shift &&
+            llvm::equal(ValueRange(shift.getLhs()), load.getIndices()));
   });
 }
 

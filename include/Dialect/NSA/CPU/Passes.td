@@ -56,7 +56,8 @@ def CPUFlattenPass : Pass<"nsa-cpu-flatten"> {
     Merges the inner dimensions of an `scf.parallel` where every access is
     contiguous across them, so that short rows still fill vectors. Where that
     depends on run-time sizes, both versions are kept behind a test. Where a
-    broadcast keeps short rows apart, tiles of it are copied into small buffers.
+    broadcast keeps short or ragged rows apart, tiles of it are copied into small
+    buffers.
   }];
 }
 
