@@ -115,7 +115,7 @@ Sums::Values Sums::buildScalarTerms(Value index) {
       terms, [&](Value term) { return mapping.lookupOrDefault(term); });
 }
 
-Sums::Values Sums::addScalars(Values sums, Value begin, Value end) {
+Sums::Values Sums::addScalars(const Values &sums, Value begin, Value end) {
   return buildLoop(begin, end, 1, sums,
                    [&](Value index) { return buildScalarTerms(index); });
 }

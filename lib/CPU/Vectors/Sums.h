@@ -40,7 +40,7 @@ private:
   Values buildLoop(Value begin, Value end, int64_t step, ValueRange sums,
                    function_ref<Values(Value)> buildTerms);
   Values buildScalarTerms(Value index);
-  Values addScalars(Values sums, Value begin, Value end);
+  Values addScalars(const Values &sums, Value begin, Value end);
   Values addVectors(Value &position, Value end, int64_t widest,
                     int64_t narrowest,
                     llvm::MaybeAlign streamAlignment = std::nullopt);

@@ -10,7 +10,7 @@ using namespace mlir;
 using namespace mlir::nsa;
 
 /// Few enough that reading the feeds and writing the result overlap in time.
-static constexpr int64_t kStagedBits = 4096 * 8;
+static constexpr int64_t kStagedBits = int64_t{4096} * 8;
 /// Chunks of a multiple of this many rows start at a cache line.
 static constexpr int64_t kRowsPerLine = 32;
 /// A block is the widest vector, filled with copies of one row.
