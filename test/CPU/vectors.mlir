@@ -107,6 +107,20 @@ func.func @weight_gradient(%dy: tensor<4095x4x192xbf16>, %x: tensor<65536x4x192x
   return %dw : tensor<32x4xbf16>
 }
 
+// Each thread clears its sums in place, with one scalar loop for both slots.
+// CHECK-LABEL:   @dynamic_gradients
+// CHECK:         omp.loop_nest
+// CHECK-COUNT-2:   memref.store {{.*}}xf64, strided
+// CHECK-NOT:       {{omp.terminator|memref.alloc\(|vector.store}}
+// CHECK:           scf.while
+// CHECK:         omp.terminator
+func.func @dynamic_gradients(%dy: tensor<?x?x?xf16>, %x: tensor<?x?x?xf16>, %w: tensor<32x?xf16>)
+    -> (tensor<?x?x?xf16>, tensor<32x?xf16>) {
+  %dx, %dw = nsa.compress_grad %dy, %x, %w block_size(32) stride(16)
+      : (tensor<?x?x?xf16>, tensor<?x?x?xf16>, tensor<32x?xf16>) -> (tensor<?x?x?xf16>, tensor<32x?xf16>)
+  return %dx, %dw : tensor<?x?x?xf16>, tensor<32x?xf16>
+}
+
 // CHECK-LABEL: @feeds_repeat
 // CHECK:       omp.parallel
 // CHECK:         vector.store {{.*}}nontemporal = true

@@ -51,6 +51,7 @@ private:
   Span findSpan(const Size &token, const Size &end);
   Outputs differentiate(const Span &span, Value dx, ValueRange sums);
   Outputs sweepPart(const Size &begin, const Size &end, ValueRange outputs);
+  Outputs clearSums(ValueRange sums);
   Value addParts(ValueRange sums);
 
   Windows &windows;
@@ -184,6 +185,22 @@ Sweep::Outputs Sweep::sweepPart(const Size &begin, const Size &end,
       .drop_back();
 }
 
+/// The sums are few, and a vectorised fill for each slot would be a third of
+/// the code to compile.
+Sweep::Outputs Sweep::clearSums(ValueRange sums) {
+  Value zero = arith::ConstantOp::create(b, b.getF64FloatAttr(0));
+  return lowering.createLoop(
+      0, 2 * phases, sums, [&](Size phase, ValueRange whole) -> Outputs {
+        auto clear = [&](Size head, ValueRange state) -> Outputs {
+          return llvm::map_to_vector(state, [&](Value sum) -> Value {
+            return tensor::InsertOp::create(
+                b, zero, sum, ValueRange{phase.value, head.value});
+          });
+        };
+        return lowering.createLoop(0, shape[1], whole, clear);
+      });
+}
+
 Value Sweep::addParts(ValueRange sums) {
   enum : uint8_t { Phase, Head, Part };
   SmallVector<Lowering::Indexed> parts, totals;
@@ -231,11 +248,10 @@ std::pair<Value, Value> Sweep::build() {
         Size length =
             lowering.min(lowering.sub(shape[0], begin), tokensPerPart);
         Outputs slices = {lowering.extractRows(whole.front(), begin, length)};
-        Outputs initial = slices;
-        for (Value sums : whole.drop_front()) {
+        for (Value sums : whole.drop_front())
           slices.push_back(lowering.extractRow(sums, part));
-          initial.push_back(lowering.fillWithZeros(slices.back()));
-        }
+        Outputs initial = clearSums(ArrayRef(slices).drop_front());
+        initial.insert(initial.begin(), slices.front());
         return Lowering::Updates{
             slices, sweepPart(begin, lowering.add(begin, length), initial)};
       });
