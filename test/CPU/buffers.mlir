@@ -27,6 +27,24 @@ func.func @feeds_repeat(%feeds: tensor<?x?xf32>, %times: tensor<?xi32>) -> tenso
   return %y : tensor<2048x?xf32>
 }
 
+// With more rows, narrow ones are staged. That takes 4 KiB and two blocks of
+// slack, and a block for each width of 1, 2, 4 and 8. Only blocks are copied.
+// CHECK-LABEL:   @staged_feeds
+// CHECK:         memref.alloc{{.*}}<4096x?xf32>
+// CHECK:         memref.alloc{{.*}}<1056xf32>
+// CHECK:         memref.alloc{{.*}}<16xf32>
+// CHECK-COUNT-2:   memref.copy {{.*}} : memref<16xf32> to
+// CHECK:         memref.alloc{{.*}}<16xf32>
+// CHECK-COUNT-2:   memref.copy {{.*}} : memref<16xf32> to
+// CHECK:         memref.alloc{{.*}}<16xf32>
+// CHECK-COUNT-4:   memref.copy {{.*}} : memref<16xf32> to
+// CHECK:         memref.alloc{{.*}}<16xf32>
+// CHECK-COUNT-4:   memref.copy {{.*}} : memref<16xf32> to
+func.func @staged_feeds(%feeds: tensor<?x?xf32>, %times: tensor<?xi32>) -> tensor<4096x?xf32> {
+  %y = nsa.feeds_repeat %feeds, %times output_size(4096) : (tensor<?x?xf32>, tensor<?xi32>) -> tensor<4096x?xf32>
+  return %y : tensor<4096x?xf32>
+}
+
 // Both results, once in the branch for an empty dy and once in the other,
 // which also has a row of zeros and a table of the weights.
 // CHECK-LABEL:   @compress_grad
