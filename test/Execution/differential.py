@@ -1,8 +1,6 @@
 # RUN: %python %s
 """Every back end agrees with the NumPy reference on random programs."""
 
-import functools
-
 from nsa_testing.campaign import run_campaign
 from nsa_testing.ops import CHIPS
 from nsa_testing.program import Typing
@@ -15,16 +13,15 @@ RANKED = (Typing.MIXED, Typing.DYNAMIC, Typing.STATIC)
 
 
 def find_faults(seed):
-    # Programs for a chip keep within its limits; the others go anywhere.
-    chip = CHIPS[seed // 2 % len(CHIPS)] if seed % 2 == 0 else None
-    program, typing = random_program(seed, STEPS, chip), RANKED[seed % len(RANKED)]
+    chip, typing = CHIPS[seed % len(CHIPS)], RANKED[seed % len(RANKED)]
+    # The chip's program keeps within its limits; the CPU's goes anywhere.
+    program, for_chip = random_program(seed, STEPS), random_program(seed, STEPS, chip)
     paths = {
         "plain linalg": lambda: program.check(run_upstream(program, typing)),
         "specialised": lambda: check_thread_counts(program, Typing.UNRANKED, [3]),
         "dynamic": lambda: check_thread_counts(program, RANKED[seed // 2 % 2], [2]),
+        chip: lambda: check_program(for_chip, typing, f"--target={chip}"),
     }
-    if chip:
-        paths[chip] = functools.partial(check_program, program, typing, f"--target={chip}")
     for path, check in paths.items():
         try:
             check()
@@ -32,4 +29,4 @@ def find_faults(seed):
             yield f"{path}: {fault}"
 
 
-run_campaign(__doc__, find_faults, seeds=2)
+run_campaign(__doc__, find_faults, seeds=len(CHIPS))

@@ -10,6 +10,8 @@ from nsa_testing.tensors import F32, Tensor
 from nsa_testing.tools import nsa_opt, nsa_run, run_tool
 from nsa_testing.upstream import LOWER_TO_LLVM, runner_libraries
 
+DRAWS = 10
+
 
 def spell_for_upstream(program):
     """Upstream takes a choice between two tensors for an elementwise op, and refuses
@@ -52,12 +54,23 @@ def run_without_inference(program, inputs):
     return np.reshape([float(number) for number in numbers], shape)
 
 
+def draw_program(seed):
+    """The program's own seed, and a result that has elements to compare."""
+    for drawn in range(seed * DRAWS, (seed + 1) * DRAWS):
+        try:
+            expected = FlowProgram(drawn, True, RANKED, 3).run(Observer())
+        except Stopped:
+            print(f"--seed={seed}: program {drawn} stops in NumPy; drawing another")
+            continue
+        if expected.size:
+            return drawn, expected
+        print(f"--seed={seed}: program {drawn} has an empty result; drawing another")
+    raise AssertionError(f"--seed={seed}: none of {DRAWS} programs has a result to compare")
+
+
 def find_faults(seed):
-    ranked, unranked = (FlowProgram(seed, True, declared, 3) for declared in (RANKED, UNRANKED))
-    try:
-        expected = ranked.run(Observer())
-    except Stopped:
-        return
+    drawn, expected = draw_program(seed)
+    ranked, unranked = (FlowProgram(drawn, True, declared, 3) for declared in (RANKED, UNRANKED))
     inputs = [Tensor(F32, array) for array in ranked.inputs]
     paths = {
         "without inference": lambda: run_without_inference(ranked, inputs),
