@@ -11,7 +11,6 @@ from __future__ import annotations
 
 import argparse
 import contextlib
-import fnmatch
 import os
 import platform
 import re
@@ -19,11 +18,11 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 from cpu_benchmark import ROOT, report
+from cpu_benchmark.command_line import make_parser, select, with_progress
 from cpu_benchmark.contestants import CALLS, Floor, Ours, Peers
 from cpu_benchmark.workloads import MAIN, OTHER
 
@@ -33,13 +32,8 @@ CORES = len(os.sched_getaffinity(0))
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        description=__doc__,
-        epilog="workloads:\n  " + "\n  ".join(WORKLOADS),
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
+    parser = make_parser(__doc__, WORKLOADS)
     add = parser.add_argument
-    add("patterns", nargs="*", metavar="WORKLOAD", help="a name, or a pattern with *")
     add("--quick", action="store_true", help="time only nsa-run and the floor")
     add("--dynamic", action="store_true", help="with --quick: time --dynamic too")
     add("--update-docs", action="store_true", help="rewrite the documented figures")
@@ -57,21 +51,9 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--update-docs needs a full run")
     if not options.nsa_run.exists():
         parser.error(f"{options.nsa_run} is missing: run scripts/build")
-    options.names = [] if options.patterns else list(MAIN if options.quick else WORKLOADS)
-    for pattern in options.patterns:
-        if not (names := fnmatch.filter(WORKLOADS, pattern)):
-            parser.error(f"no workload matches '{pattern}'; --help lists them")
-        options.names += names
+    usual = MAIN if options.quick else WORKLOADS
+    options.names = select(parser, options.patterns, WORKLOADS) or list(usual)
     return options
-
-
-def with_progress(names: list[str], activity: str) -> Iterator[str]:
-    for position, name in enumerate(names, 1):
-        start = time.monotonic()
-        print(f"[{position}/{len(names)}] {activity} {name}", end="", file=sys.stderr)
-        sys.stderr.flush()
-        yield name
-        print(f" ({time.monotonic() - start:.0f} s)", file=sys.stderr)
 
 
 class Benchmark:

@@ -1,4 +1,4 @@
-"""The parts of bench/cpu.py."""
+"""The parts of the benchmarks in bench/."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Starts and times each contestant: nsa-run, the memory floor and the peers."""
+"""Starts and times each contestant: nsa-run, the hardware's limits and the peers."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
-from .workloads import Problem
+from nsa_testing.tensors import Shape, Tensor
 
 HERE = Path(__file__).resolve().parent
 CALLS = 21
@@ -35,6 +35,28 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
+class Problem(Protocol):
+    @property
+    def result_shapes(self) -> list[Shape]: ...
+    @property
+    def bytes_read(self) -> int: ...
+    @property
+    def bytes_written(self) -> int: ...
+    def module(self) -> str: ...
+    def make_inputs(self) -> list[Tensor]: ...
+
+
+def _compile(name: str, directory: Path) -> Path:
+    compiler = shutil.which("clang-22") or "clang"
+    flags = ["-O3", "-march=native", "-fopenmp", "-o", str(directory / name)]
+    subprocess.check_call([compiler, *flags, str(HERE / f"{name}.c")])
+    return directory / name
+
+
+def peak_gflops(directory: Path, threads: int) -> float:
+    return _last_number([_compile("peak", directory)], OMP_NUM_THREADS=str(threads))
+
+
 def _last_number(command: Sequence[str | Path], **environment: str) -> float:
     output = subprocess.check_output(command, env=os.environ | environment, text=True)
     return float(output.split()[-1])
@@ -43,7 +65,7 @@ def _last_number(command: Sequence[str | Path], **environment: str) -> float:
 class Ours:
     """nsa-run on one problem, whose files it keeps in `directory`."""
 
-    def __init__(self, tool: Path, problem: Problem, directory: Path) -> None:
+    def __init__(self, tool: Path, problem: Problem, directory: Path, *flags: str) -> None:
         # Overwriting a file would start a write to disk, in the middle of the timing.
         for old in directory.glob("*.npy"):
             old.unlink()
@@ -54,7 +76,7 @@ class Ours:
             self.inputs.append(f"{directory}/in{i}.npy")
             tensor.save(Path(self.inputs[-1]))
         self.outputs = [f"{directory}/out{i}.npy" for i in range(len(problem.result_shapes))]
-        self.command = [str(tool), str(model), *(f"--input={f}" for f in self.inputs)]
+        self.command = [str(tool), str(model), *flags, *(f"--input={f}" for f in self.inputs)]
 
     def median_ms(self, *flags: str, calls: int = CALLS) -> float:
         return _last_number([*self.command, f"--repeat={calls}", *flags])
@@ -71,10 +93,7 @@ class Ours:
 
 class Floor:
     def __init__(self, directory: Path) -> None:
-        self.program = directory / "floor"
-        compiler = shutil.which("clang-22") or "clang"
-        flags = ["-O3", "-march=native", "-fopenmp", "-o", str(self.program)]
-        subprocess.check_call([compiler, *flags, str(HERE / "floor.c")])
+        self.program = _compile("floor", directory)
 
     def median_ms(self, problem: Problem, threads: int, calls: int = CALLS) -> float:
         arguments = map(str, (problem.bytes_read, problem.bytes_written, calls))
@@ -82,9 +101,9 @@ class Floor:
 
 
 class Peers:
-    """PyTorch and XLA, in a process that lives as long as this object is entered."""
+    """The peers of `worker`, in a process that lives as long as this object is entered."""
 
-    def __init__(self, prefix: Path) -> None:
+    def __init__(self, prefix: Path, worker: str = "peer_worker") -> None:
         python = prefix / "bin" / "python"
         if not python.exists():
             if not shutil.which("micromamba"):
@@ -97,7 +116,7 @@ class Peers:
         if (sleef := prefix / "lib" / "libsleef.so").exists():
             environment["LD_PRELOAD"] = str(sleef)
         self.worker = subprocess.Popen(
-            [python, "-B", "-m", "cpu_benchmark.peer_worker"],
+            [python, "-B", "-m", f"cpu_benchmark.{worker}"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=environment,
@@ -115,10 +134,10 @@ class Peers:
         assert self.worker.stdout
         return json.loads(self.worker.stdout.readline() or sys.exit("error: a peer failed"))
 
-    def race(self, workload: str, ours: Ours) -> dict[str, float]:
+    def race(self, workload: str, ours: Ours, **settings: int) -> dict[str, float]:
         """Each peer's median milliseconds. Exits if its results differ from ours."""
         ours.write_results()
-        request = {"workload": workload, "calls": CALLS}
+        request = {"workload": workload, "calls": CALLS, **settings}
         request |= {"inputs": ours.inputs, "ours": ours.outputs}
         print(json.dumps(request), file=self.worker.stdin, flush=True)
         return dict(self._receive())

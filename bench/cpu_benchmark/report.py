@@ -7,6 +7,14 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
+
+TEXT_COLUMNS = ("Workload", "Shape", "Path")
+
+
+class Row(Protocol):
+    def cells(self) -> dict[str, str]:
+        """The text under each heading."""
 
 
 @dataclass
@@ -59,11 +67,11 @@ class Scaling:
         }
 
 
-def table(measurements: Iterable[Times | Scaling]) -> str:
+def table(measurements: Iterable[Row]) -> str:
     rows = [measurement.cells() for measurement in measurements]
     columns = [[head, *(row[head] for row in rows)] for head in rows[0]]
     for column in columns:
-        width, is_text = max(map(len, column)), column[0] in ("Workload", "Shape")
+        width, is_text = max(map(len, column)), column[0] in TEXT_COLUMNS
         column[:] = [c.ljust(width) if is_text else c.rjust(width) for c in column]
         column.insert(1, "-" * (width - 1) + ("-" if is_text else ":"))
     return "\n".join(f"| {' | '.join(cells)} |" for cells in zip(*columns, strict=True))
