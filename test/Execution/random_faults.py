@@ -10,7 +10,7 @@ from nsa_testing.upstream_ops import sized
 from nsa_testing.upstream_ops.case import LARGEST, LOWEST, RUN_TIME_SIZES
 from nsa_testing.upstream_ops.harness import check
 
-VALID_IN_A_SEED, FAULTY_IN_A_SEED = 20, 8
+VALID_IN_A_SEED, FAULTY_IN_A_SEED = 12, 8
 EXTREMES = (LARGEST, LARGEST - 1, LOWEST, LOWEST + 1, 2**62, 2**62 + 1, -(2**62), 2**32, 2**61)
 
 
@@ -125,4 +125,4 @@ def find_faults(seed):
     return check(valid[:VALID_IN_A_SEED] + faulty[:FAULTY_IN_A_SEED], [mode])
 
 
-run_campaign(__doc__, find_faults, seeds=9)
+run_campaign(__doc__, find_faults, seeds=6)

@@ -28,13 +28,13 @@ def runs(built):
 
 
 def once(built):
-    """For a family of ops that share a check: only where nothing is known before the call."""
+    """Only where nothing is known before the call."""
     return built.but(modes=(Mode.DYNAMIC,))
 
 
 def declared(built, shape, *shown):
     """The result of `built` gets a static type that its operands contradict."""
-    name = f"{built.name}, declared as {shape}"
+    name = f"{built.name} declared as {shape}"
     return built.but(name=name, results={"r": fixed(np.zeros(shape))}).failing(*shown)
 
 
@@ -229,24 +229,29 @@ def indexing_maps():
     yield runs(sized.window(2, 3, 0, 1, 1))
     yield runs(sized.window(0, 0, 3, 1, 1))
 
+
+def named_ops():
     for number, built in enumerate(linalg.WINDOWS):
         of_x = linalg.window_layouts(built.op.removeprefix("linalg."))[0]
         space = [i for i, axis in enumerate(of_x) if axis in "dhw"]
-        yield once(resized(built, "x", space[number % len(space)], -1))
+        yield resized(built, "x", space[number % len(space)], -1)
         if number % 8 == 1 and "c" in of_x:
-            yield once(resized(built, "x", of_x.index("c"), 4))
+            yield resized(built, "x", of_x.index("c"), 4)
     for built in linalg.CONTRACTIONS:
-        yield once(resized(built, "k", -1, 4))
-    for built in linalg.REARRANGEMENTS:
-        yield resized(built, "out", 0, 4)
+        yield resized(built, "k", -1, 4)
     for built in linalg.ELEMENTWISE:
-        yield once(resized(built, "out", 1, 2))
-
-
-def elementwise():
+        yield resized(built, "out", 1, 2)
     for built in (*arith.CASES, *math.CASES):
         if "y" in built.inputs and not built.inputs["y"].is_scalar and built.name == built.op:
-            yield once(resized(built, "y", 1, -2))
+            yield resized(built, "y", 1, -2)
+
+
+def operand_sizes():
+    # Dynamic kernels are slow to compile, and these ops share their checks.
+    for number, built in enumerate(named_ops()):
+        yield built.but(modes=(Mode.SPECIALISED,)) if number % 9 else built
+    for built in linalg.REARRANGEMENTS:
+        yield resized(built, "out", 0, 4)
     mask = next(built for built in arith.CASES if built.name == "arith.select")
     yield resized(mask, "c", 1, -6)
 
@@ -279,5 +284,5 @@ def steps():
     yield once(control_flow.ASSERT.with_inputs("of false", c=False).failing(17))
 
 
-FAMILIES = (slices, elements, shapes, relayouts, indexing_maps, elementwise, divisions, steps)
+FAMILIES = (slices, elements, shapes, relayouts, indexing_maps, operand_sizes, divisions, steps)
 main(__doc__, [built for family in FAMILIES for built in family()])

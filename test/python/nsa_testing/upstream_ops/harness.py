@@ -15,7 +15,7 @@ from ..tensors import Tensor
 from ..tools import ToolError, nsa_run
 from .case import Case, Mode
 
-CASES_IN_A_MODULE = 40
+CASES_IN_A_MODULE = 12
 # A wrong step makes an endless loop.
 SECONDS_FOR_A_MODULE = 90
 
@@ -113,8 +113,8 @@ def located_error(case: Case, mode: Mode) -> str:
         outputs = _run([case], mode)
     except ToolError as error:
         lines = module_text([case], mode).splitlines()
-        at = [n for n, line in enumerate(lines, 1) if re.search(rf"{case.op}(?![\w.])", line)]
-        found = re.search(rf"model\.mlir:{at[-1]}:\d+: error: (.*)", error.stderr)
+        at = [str(n) for n, line in enumerate(lines, 1) if re.search(rf"{case.op}(?![\w.])", line)]
+        found = re.search(rf"model\.mlir:(?:{'|'.join(at)}):\d+: error: (.*)", error.stderr)
         if error.status != 1 or not found or "leak" in error.stderr:
             raise AssertionError(f"no clean error at the op, but {summary(error)}") from None
         return found[1]

@@ -108,8 +108,11 @@ def window_layouts(op):
     return x, k, x.replace("c", "f") if "f" in k else x + "m" * ("m" in k)
 
 
-def _window(op):
-    """The input is exactly as large as the windows need."""
+def _window(op, all_dynamic):
+    """The input is exactly as large as the windows need.
+
+    Unless `all_dynamic`, only batch and spatial sizes can be `?`, which compiles much faster.
+    """
     of_x, of_k, of_out = window_layouts(op)
     space = [axis for axis in of_x if axis in "dhw"]
     strides, dilations = {"d": 1, "h": 3, "w": 2}, {"d": 2, "h": 1, "w": 3}
@@ -144,6 +147,14 @@ def _window(op):
             weights = k[tuple(at.get(axis, slice(None)) for axis in of_k)]
             formula = f"{of_x},{re.sub('[dhw]', '', of_k)}->{of_out}"
             result = result + np.einsum(formula, part, weights)
+
+    def typed(array, layout):
+        axes = [i for i, axis in enumerate(layout) if axis in "cfgm"]
+        return fixed(array, *axes) if axes else array
+
+    if not all_dynamic:
+        inputs |= {"x": typed(inputs["x"], of_x), "k": fixed(inputs["k"])}
+        out, result = typed(out, of_out), typed(result, of_out)
     return structured(op, inputs, out, result, attributes and f"{{{attributes}}}")
 
 
@@ -212,7 +223,7 @@ CONTRACTIONS = [
     _contraction("matmul", "km,nk->mn", states_maps=True),
     _contraction("contract", "mk,nk->nm", states_maps=True),
 ]
-WINDOWS = [_window(op) for op in _WINDOW_OPS.split()]
+WINDOWS = [_window(op, i % 8 == 1) for i, op in enumerate(_WINDOW_OPS.split())]
 REARRANGEMENTS = [
     _softmax(2),
     case(
