@@ -62,14 +62,18 @@ function(nsa_configure_target target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-unused-parameter
     $<$<BOOL:${NSA_WARNINGS_AS_ERRORS}>:-Werror>)
   target_include_directories(${target} PRIVATE ${NSA_SOURCE_DIR}/lib)
+  target_include_directories(${target} SYSTEM PRIVATE ${NSA_BINARY_DIR}/lib)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endfunction()
 
-# nsa_add_library(<name> [INTERNAL] SOURCES <file>... [LINK <library>...])
-# An INTERNAL library serves our tools alone, and is not installed.
+# nsa_add_library(<name> [INTERNAL] SOURCES <glob>... [EXCEPT <file>...] [LINK <library>...])
+# An INTERNAL library serves our tools alone, and is not installed. The globs
+# spare a new file an entry in a list.
 function(nsa_add_library name)
-  cmake_parse_arguments(ARG "INTERNAL" "" "SOURCES;LINK" ${ARGN})
-  add_library(${name} STATIC ${ARG_SOURCES})
+  cmake_parse_arguments(ARG "INTERNAL" "" "SOURCES;EXCEPT;LINK" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${ARG_SOURCES})
+  list(REMOVE_ITEM sources ${ARG_EXCEPT})
+  add_library(${name} STATIC ${sources})
   nsa_configure_target(${name})
   target_link_libraries(${name} PUBLIC ${ARG_LINK})
   set_target_properties(${name} PROPERTIES UNITY_BUILD ${NSA_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 10)

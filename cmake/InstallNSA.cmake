@@ -16,7 +16,7 @@ install(EXPORT NSATargets NAMESPACE NSA:: DESTINATION ${package_dir})
 configure_package_config_file(cmake/NSAConfig.cmake.in cmake/NSAConfig.cmake
   INSTALL_DESTINATION ${package_dir} NO_SET_AND_CHECK_MACRO)
 write_basic_package_version_file(cmake/NSAConfigVersion.cmake
-  COMPATIBILITY SameMinorVersion)
+  COMPATIBILITY AnyNewerVersion)
 install(FILES
   ${NSA_BINARY_DIR}/cmake/NSAConfig.cmake
   ${NSA_BINARY_DIR}/cmake/NSAConfigVersion.cmake

@@ -1,12 +1,8 @@
-add_subdirectory(AscendStandIn)
 add_subdirectory(CAPI)
-add_subdirectory(CPU)
 add_subdirectory(Conversion/NSAToAscend)
 add_subdirectory(Conversion/NSAToLinalg)
 add_subdirectory(Dialect)
 add_subdirectory(Registration)
-add_subdirectory(Runner)
-add_subdirectory(Runtime)
 add_subdirectory(Support)
 add_subdirectory(Target)
 

@@ -29,7 +29,7 @@ function(nsa_add_test_tool name)
 endfunction()
 
 add_subdirectory(CAPI)
-add_subdirectory(Ascend/Inputs)
+add_subdirectory(Target/Ascend/Inputs)
 add_subdirectory(fuzz)
 
 nsa_add_test_tool(nsa-test-opt SOURCES lib/TestInterfaces.cpp LINK NSADialect)

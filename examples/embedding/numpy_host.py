@@ -5,14 +5,18 @@ Usage: python3 numpy_host.py PREFIX/lib/libNSACAPI.so
 
 import ctypes
 import sys
-from ctypes import POINTER, byref, c_char_p, c_int32, c_size_t, c_uint64, c_void_p, py_object
+from ctypes import byref, c_char_p, c_int32, c_size_t, c_uint64, c_void_p, py_object
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-CAPSULE_NAME = b"dltensor"
+# NumPy 2 needs DLPack's versioned struct to know that a result may be written.
+IS_VERSIONED = np.lib.NumpyVersion(np.__version__) >= "2.1.0"
+CAPSULE_NAME = b"dltensor_versioned" if IS_VERSIONED else b"dltensor"
+# Where the DLTensor lies in the struct that a capsule holds.
+TENSOR_OFFSET = 32 if IS_VERSIONED else 0
 open_capsule = ctypes.PYFUNCTYPE(c_void_p, py_object, c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
@@ -34,7 +38,7 @@ class DLTensor(ctypes.Structure):
 
 
 class Result:
-    """Hands a DLManagedTensor to NumPy, which then calls its deleter."""
+    """Hands a managed tensor to NumPy, which then calls its deleter."""
 
     def __init__(self, address: int | None) -> None:
         self.address = address
@@ -71,12 +75,13 @@ class Executable:
             raise RuntimeError(message)
 
     def __call__(self, *arrays: NDArray[Any]) -> list[NDArray[Any]]:
-        capsules = [array.__dlpack__() for array in arrays]
-        tensors = [ctypes.cast(open_capsule(c, CAPSULE_NAME), POINTER(DLTensor)) for c in capsules]
-        arguments = (DLTensor * len(arrays))(*(tensor.contents for tensor in tensors))
+        options: dict[str, Any] = {"max_version": (1, 0)} if IS_VERSIONED else {}
+        capsules = [array.__dlpack__(**options) for array in arrays]
+        addresses = [open_capsule(capsule, CAPSULE_NAME) + TENSOR_OFFSET for capsule in capsules]
+        arguments = (DLTensor * len(arrays))(*map(DLTensor.from_address, addresses))
         results = (c_void_p * self.result_count.value)()
         self.check(
-            self.api.nsaExecutableCall,
+            self.api.nsaExecutableCallVersioned if IS_VERSIONED else self.api.nsaExecutableCall,
             *(self.handle, None, arguments, c_size_t(len(arrays)), results, self.result_count),
         )
         return [np.from_dlpack(Result(address)) for address in results]

@@ -11,7 +11,11 @@ endforeach()
 target_link_libraries(NSACAPI PUBLIC NSAHeaders)
 set_target_properties(NSACAPI PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${NSA_BINARY_DIR}/lib
-  SOVERSION ${NSA_VERSION_MAJOR}.${NSA_VERSION_MINOR})
+  # Every later release serves a program that was linked against the first.
+  SOVERSION 0.1)
+# With an RPATH instead of a RUNPATH, the loader also searches that of the host.
+# Loaded first into conda's Python, we then bring the libstdc++ that PyTorch needs.
+target_link_options(NSACAPI PRIVATE LINKER:--disable-new-dtags)
 nsa_export_library(NSACAPI)
 add_dependencies(nsa-tools NSACAPI)
 

@@ -98,25 +98,38 @@ Expected<DenseElements> DenseElements::get(const DLTensor &tensor,
   return elements;
 }
 
-DLManagedTensor *nsa::toDLPack(const NSATensor &result, ElementType element) {
+template <typename Managed>
+Managed *nsa::toDLPack(const NSATensor &result, ElementType element) {
   struct Owner {
-    DLManagedTensor managed;
+    Managed managed;
     NSATensor result;
+    int64_t strides[NSA_MAX_RANK];
   };
+  auto *owner = new Owner{{}, result, {}};
+  // Unsigned, as the sizes of an empty tensor may overflow.
+  uint64_t stride = 1;
+  for (int64_t axis = result.rank - 1; axis >= 0; --axis) {
+    owner->strides[axis] = stride;
+    stride *= result.sizes[axis];
+  }
   uint8_t code = find_if(kKindCodes, [&](auto pair) {
                    return pair.second == element.kind;
                  })->first;
-  DLTensor tensor{result.data,       {kDLCPU, 0},
-                  int(result.rank),  {code, uint8_t(element.bytes * 8), 1},
-                  /*shape=*/nullptr, /*strides=*/nullptr,
-                  /*byte_offset=*/0};
-  auto *owner = new Owner{{tensor, nullptr, nullptr}, result};
-  owner->managed.dl_tensor.shape = owner->result.sizes;
-  owner->managed.manager_ctx = owner;
-  owner->managed.deleter = [](DLManagedTensor *self) {
+  Managed &managed = owner->managed;
+  managed.dl_tensor = {result.data,         {kDLCPU, 0},
+                       int(result.rank),    {code, uint8_t(element.bytes * 8), 1},
+                       owner->result.sizes, owner->strides,
+                       /*byte_offset=*/0};
+  if constexpr (std::is_same_v<Managed, DLManagedTensorVersioned>)
+    managed.version = {1, 0};
+  managed.manager_ctx = owner;
+  managed.deleter = [](Managed *self) {
     auto *dying = static_cast<Owner *>(self->manager_ctx);
     std::free(dying->result.data);
     delete dying;
   };
-  return &owner->managed;
+  return &managed;
 }
+
+template DLManagedTensor *nsa::toDLPack(const NSATensor &, ElementType);
+template DLManagedTensorVersioned *nsa::toDLPack(const NSATensor &, ElementType);

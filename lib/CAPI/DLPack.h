@@ -1,14 +1,14 @@
 //===- DLPack.h - Between DLPack and the calling convention -----*- C++ -*-===//
 
-#ifndef NSA_LIB_CAPI_DLPACK_H
-#define NSA_LIB_CAPI_DLPACK_H
+#ifndef LIB_CAPI_DLPACK_H
+#define LIB_CAPI_DLPACK_H
 
+#include "Dialect/NSA/CAPI/Runtime.h"
 #include "Dialect/NSA/CPU/CallingConvention.h"
-#include "Runtime/ElementType.h"
+#include "Target/CPU/JIT/ElementType.h"
 #include "llvm/Support/Error.h"
 
 #include <cstdlib>
-#include <dlpack/dlpack.h>
 #include <memory>
 
 namespace mlir::nsa {
@@ -25,9 +25,11 @@ struct DenseElements {
   std::unique_ptr<char, void (*)(void *)> copy{nullptr, std::free};
 };
 
-/// Takes over the memory of `result`.
-DLManagedTensor *toDLPack(const NSATensor &result, ElementType element);
+/// Takes over the memory of `result`, as a `DLManagedTensor` or a
+/// `DLManagedTensorVersioned`.
+template <typename Managed>
+Managed *toDLPack(const NSATensor &result, ElementType element);
 
 } // namespace mlir::nsa
 
-#endif // NSA_LIB_CAPI_DLPACK_H
+#endif // LIB_CAPI_DLPACK_H

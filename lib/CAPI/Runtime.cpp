@@ -4,9 +4,9 @@
 
 #include "CAPI/DLPack.h"
 #include "Dialect/NSA/Runtime/Executable.h"
-#include "Runtime/Signature.h"
-#include "Runtime/SourceModule.h"
 #include "Support/Files.h"
+#include "Target/CPU/JIT/Signature.h"
+#include "Target/CPU/JIT/SourceModule.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -148,9 +148,10 @@ NSAStatus *nsaExecutableGetArity(const NSAExecutable *executable,
   return toStatus(signature.takeError());
 }
 
+template <typename Managed>
 static Error call(const Executable &code, const Signature &signature,
                   const DLTensor *arguments, size_t numArguments,
-                  DLManagedTensor **results, size_t numResults) {
+                  Managed **results, size_t numResults) {
   auto types = checkArguments(signature, arguments, numArguments);
   if (!types)
     return types.takeError();
@@ -172,13 +173,14 @@ static Error call(const Executable &code, const Signature &signature,
   if (Error error = code.call(signature.name, inputs.data(), outputs.data()))
     return error;
   for (auto [position, element] : llvm::enumerate(signature.results))
-    results[position] = toDLPack(outputs[position], element);
+    results[position] = toDLPack<Managed>(outputs[position], element);
   return Error::success();
 }
 
-NSAStatus *nsaExecutableCall(const NSAExecutable *executable,
+template <typename Managed>
+static NSAStatus *callByName(const NSAExecutable *executable,
                              const char *function, const DLTensor *arguments,
-                             size_t numArguments, DLManagedTensor **results,
+                             size_t numArguments, Managed **results,
                              size_t numResults) {
   if (results)
     std::fill_n(results, numResults, nullptr);
@@ -187,4 +189,12 @@ NSAStatus *nsaExecutableCall(const NSAExecutable *executable,
     return toStatus(signature.takeError());
   return toStatus(call(*executable->code, *signature, arguments, numArguments,
                        results, numResults));
+}
+
+NSAStatus *nsaExecutableCall(const NSAExecutable *executable, const char *function, const DLTensor *arguments, size_t numArguments, DLManagedTensor **results, size_t numResults) {
+  return callByName(executable, function, arguments, numArguments, results, numResults);
+}
+
+NSAStatus *nsaExecutableCallVersioned(const NSAExecutable *executable, const char *function, const DLTensor *arguments, size_t numArguments, DLManagedTensorVersioned **results, size_t numResults) {
+  return callByName(executable, function, arguments, numArguments, results, numResults);
 }

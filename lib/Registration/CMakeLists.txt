@@ -1,11 +1,3 @@
 nsa_add_library(NSARegistration
-  SOURCES
-  Registration.cpp
-
-  LINK
-  NSADialect
-  NSACPU
-  NSAToLinalg
-  NSAToAscend
-  NSATransforms
-)
+  SOURCES *.cpp
+  LINK NSADialect NSACPU NSAToLinalg NSAToAscend NSATransforms)

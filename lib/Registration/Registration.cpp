@@ -8,6 +8,7 @@
 #include "Dialect/NSA/Conversion/Passes.h"
 #include "Dialect/NSA/IR/NSADialect.h"
 #include "Dialect/NSA/Transforms/Passes.h"
+#include "Target/CPU/IR/CPUOps.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/DialectRegistry.h"
@@ -17,7 +18,7 @@
 using namespace mlir;
 
 void nsa::registerNSADialects(DialectRegistry &registry) {
-  registry.insert<NSADialect, ascend::AscendDialect, func::FuncDialect>();
+  registry.insert<NSADialect, ascend::AscendDialect, cpu::CPUDialect, func::FuncDialect>();
   func::registerInlinerExtension(registry);
 }
 

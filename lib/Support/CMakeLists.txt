@@ -1,7 +1,4 @@
 nsa_add_library(NSASupport
-  SOURCES
-  Files.cpp
-  Tool.cpp
-)
+  SOURCES *.cpp)
 set_source_files_properties(Tool.cpp PROPERTIES
   COMPILE_DEFINITIONS NSA_VERSION="${NSA_VERSION}")

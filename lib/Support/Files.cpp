@@ -3,6 +3,7 @@
 #include "Support/Files.h"
 
 #include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -142,6 +143,29 @@ Error nsa::OutputFile::commit() {
   if (temporary.empty())
     return Error::success();
   return explain(errorCodeToError(fs::rename(temporary, destination)));
+}
+
+Error nsa::checkOutputPaths(ArrayRef<std::string> outputs,
+                            ArrayRef<std::string> inputs) {
+  StringSet<> destinations;
+  for (const std::string &path : outputs) {
+    // The reader of a named pipe would take a trial for the whole output.
+    if (fs::get_file_type(path) == fs::file_type::fifo_file)
+      continue;
+    auto file = OutputFile::open(path);
+    if (!file)
+      return file.takeError();
+    StringRef destination = (*file)->getDestination();
+    if (destination.empty())
+      continue;
+    if (!destinations.insert(destination).second)
+      return createStringError("'" + path + "' is given for two outputs");
+    for (const std::string &input : inputs)
+      if (fs::equivalent(input, destination))
+        return createStringError("the output '" + path +
+                                 "' would replace the input '" + input + "'");
+  }
+  return Error::success();
 }
 
 Error nsa::writeFile(StringRef path, function_ref<void(raw_ostream &)> write) {

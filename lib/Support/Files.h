@@ -1,8 +1,9 @@
 //===- Files.h - Reading sources and writing results ------------*- C++ -*-===//
 
-#ifndef NSA_LIB_SUPPORT_FILES_H
-#define NSA_LIB_SUPPORT_FILES_H
+#ifndef LIB_SUPPORT_FILES_H
+#define LIB_SUPPORT_FILES_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -54,10 +55,15 @@ private:
   std::unique_ptr<llvm::raw_fd_ostream> stream;
 };
 
+/// Fails if an output cannot be written, or would replace another one or one of
+/// the `inputs`, under whichever name.
+llvm::Error checkOutputPaths(llvm::ArrayRef<std::string> outputs,
+                             llvm::ArrayRef<std::string> inputs);
+
 /// Writes one `OutputFile`.
 llvm::Error writeFile(llvm::StringRef path,
                       llvm::function_ref<void(llvm::raw_ostream &)> write);
 
 } // namespace mlir::nsa
 
-#endif // NSA_LIB_SUPPORT_FILES_H
+#endif // LIB_SUPPORT_FILES_H

@@ -87,8 +87,8 @@ int nsa::reportToolError(Error error) {
   handleAllErrors(std::move(error), [](const ErrorInfoBase &cause) {
     std::string message = cause.message();
     // A failed run-time check comes as a whole diagnostic.
-    bool isLocated = StringRef(message).contains(": error: ");
-    (isLocated ? errs() : WithColor::error()) << message << "\n";
+    bool isDiagnostic = StringRef(": " + message).contains(": error: ");
+    (isDiagnostic ? errs() : WithColor::error()) << message << "\n";
   });
   return EXIT_FAILURE;
 }

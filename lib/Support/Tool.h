@@ -1,7 +1,7 @@
 //===- Tool.h - What the command-line tools share ---------------*- C++ -*-===//
 
-#ifndef NSA_LIB_SUPPORT_TOOL_H
-#define NSA_LIB_SUPPORT_TOOL_H
+#ifndef LIB_SUPPORT_TOOL_H
+#define LIB_SUPPORT_TOOL_H
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/CommandLine.h"
@@ -33,4 +33,4 @@ int reportToolError(llvm::Error error);
 
 } // namespace mlir::nsa
 
-#endif // NSA_LIB_SUPPORT_TOOL_H
+#endif // LIB_SUPPORT_TOOL_H

@@ -1,2 +1,6 @@
-add_subdirectory(AscendCpp)
-add_subdirectory(AscendRunner)
+add_subdirectory(Ascend/Cpp)
+add_subdirectory(Ascend/Runner)
+add_subdirectory(Ascend/StandIn)
+add_subdirectory(CPU)
+add_subdirectory(CPU/IR)
+add_subdirectory(CPU/JIT)

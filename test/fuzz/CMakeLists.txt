@@ -14,11 +14,12 @@ add_compile_options(-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=al
 add_link_options(-fsanitize=fuzzer,address,undefined)
 
 # The parsers of values are small, so every build has an instrumented copy.
-set(sources Runner/InlineValue.cpp Runner/MemoryPool.cpp Runner/Npy.cpp
-  Runner/Report.cpp Runner/Tensor.cpp Runtime/ElementType.cpp)
-list(TRANSFORM sources PREPEND ${NSA_SOURCE_DIR}/lib/)
-add_library(NSAFuzzedValues STATIC EXCLUDE_FROM_ALL ${sources})
+set(sources InlineValue.cpp MemoryPool.cpp Npy.cpp Report.cpp Tensor.cpp)
+list(TRANSFORM sources PREPEND ${NSA_SOURCE_DIR}/tools/nsa-run/)
+add_library(NSAFuzzedValues STATIC EXCLUDE_FROM_ALL ${sources}
+  ${NSA_SOURCE_DIR}/lib/Target/CPU/JIT/ElementType.cpp)
 nsa_configure_target(NSAFuzzedValues)
+target_include_directories(NSAFuzzedValues PUBLIC ${NSA_SOURCE_DIR}/tools)
 set_target_properties(NSAFuzzedValues PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 nsa_add_test_tool(nsa-npy-fuzzer SOURCES NpyFuzzer.cpp LINK NSAFuzzedValues)

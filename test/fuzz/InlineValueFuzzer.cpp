@@ -1,7 +1,7 @@
 //===- InlineValueFuzzer.cpp - Fuzzes the parser of inline values ---------===//
 
-#include "Runner/InlineValue.h"
-#include "Runner/Report.h"
+#include "nsa-run/InlineValue.h"
+#include "nsa-run/Report.h"
 #include "llvm/Support/raw_ostream.h"
 
 using namespace llvm;

@@ -1,7 +1,7 @@
 //===- NpyFuzzer.cpp - Fuzzes the reader of .npy files --------------------===//
 
-#include "Runner/Npy.h"
-#include "Runner/Report.h"
+#include "nsa-run/Npy.h"
+#include "nsa-run/Report.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <sys/mman.h>

@@ -3,6 +3,7 @@
 #include "Dialect/NSA/Registration.h"
 #include "PassHelp.h"
 #include "Support/Files.h"
+#include "Support/Nesting.h"
 #include "Support/Tool.h"
 
 #include "mlir/IR/DialectRegistry.h"
@@ -37,6 +38,8 @@ static int optimize(StringRef inputPath, StringRef outputPath,
   auto input = nsa::readSourceFile(inputPath);
   if (!input)
     return nsa::reportToolError(input.takeError());
+  if (llvm::Error error = nsa::checkNesting(**input, registry))
+    return nsa::reportToolError(std::move(error));
   auto output = nsa::OutputFile::open(outputPath);
   if (!output)
     return nsa::reportToolError(output.takeError());

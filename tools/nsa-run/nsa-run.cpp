@@ -1,8 +1,9 @@
 //===- nsa-run.cpp - Compiles a function and runs it ----------------------===//
 
-#include "Runner/Crashes.h"
-#include "Runner/Runner.h"
+#include "Support/Files.h"
 #include "Support/Tool.h"
+#include "nsa-run/Crashes.h"
+#include "nsa-run/Runner.h"
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/Pass/PassManager.h"
@@ -111,18 +112,27 @@ llvm::Error Flags::run() const {
   options.cast = cast;
   options.guardPages = guardPages;
 
-  bool emitted = false;
+  std::vector<std::string> paths;
+  SmallVector<nsa::CodeFormat> formats;
   for (auto [file, format] :
        {std::pair(&objectFile, nsa::CodeFormat::Object),
         std::pair(&assemblyFile, nsa::CodeFormat::Assembly),
         std::pair(&llvmFile, nsa::CodeFormat::LLVMIR)}) {
     if (!file->getNumOccurrences())
       continue;
-    if (llvm::Error error = nsa::compileToFile(options, format, *file))
-      return error;
-    emitted = true;
+    paths.push_back(*file);
+    formats.push_back(format);
   }
-  return emitted ? llvm::Error::success() : nsa::runFunction(options);
+  if (paths.empty())
+    return nsa::runFunction(options);
+  std::vector<std::string> sources = options.inputs;
+  sources.push_back(source);
+  if (llvm::Error error = nsa::checkOutputPaths(paths, sources))
+    return error;
+  for (auto [path, format] : llvm::zip_equal(paths, formats))
+    if (llvm::Error error = nsa::compileToFile(options, format, path))
+      return error;
+  return llvm::Error::success();
 }
 
 int main(int argc, char **argv) {

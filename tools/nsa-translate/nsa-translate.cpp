@@ -4,6 +4,7 @@
 #include "Dialect/Ascend/Target/AscendToCpp.h"
 #include "Dialect/NSA/Registration.h"
 #include "Support/Files.h"
+#include "Support/Nesting.h"
 #include "Support/Tool.h"
 
 #include "mlir/InitAllDialects.h"
@@ -38,16 +39,20 @@ static cl::opt<Action> action(
                           "The ops and limits of each chip, in Markdown")));
 
 static int translate() {
+  if (llvm::Error error = nsa::checkOutputPaths({output}, {input}))
+    return nsa::reportToolError(std::move(error));
   auto source = nsa::readSourceFile(input);
   if (!source)
     return nsa::reportToolError(source.takeError());
-  llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(std::move(*source), SMLoc());
 
   // With every dialect, a stray op gets a better error than "unknown".
   DialectRegistry registry;
   registerAllDialects(registry);
   nsa::registerNSADialects(registry);
+  if (llvm::Error error = nsa::checkNesting(**source, registry))
+    return nsa::reportToolError(std::move(error));
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(std::move(*source), SMLoc());
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   SourceMgrDiagnosticHandler diagnostics(sources, &context);
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);

@@ -1,18 +1,3 @@
 nsa_add_library(NSAToAscend
-  SOURCES
-    ChipLimits.cpp
-    Compress.cpp
-    FeedsRepeat.cpp
-    FillDiagonal.cpp
-    GeluGrad.cpp
-    HostCodeBuilder.cpp
-    Legality.cpp
-    NSAToAscend.cpp
-    OperatorPatterns.cpp
-    Pipeline.cpp
-    TensorPatterns.cpp
-    ValidateTarget.cpp
-  LINK
-    NSAAscendDialect
-    NSADialect
-    NSATransforms)
+  SOURCES *.cpp
+  LINK NSAAscendDialect NSADialect NSATransforms)

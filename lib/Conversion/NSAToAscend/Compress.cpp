@@ -2,8 +2,8 @@
 
 #include "Dialect/NSA/Shape/Compress.h"
 
-#include "Conversion/NSAToAscend/ChipLimits.h"
-#include "Conversion/NSAToAscend/Operators.h"
+#include "Conversion/NSAToAscend/CompressLimits.h"
+#include "Conversion/NSAToAscend/HostCodeBuilder.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -47,7 +47,7 @@ static Sequences getEqualSequences(HostCodeBuilder &host,
                                    ArrayRef<Size> xShape) {
   Size length = xShape.end()[-3], count = host.product(xShape.drop_back(3));
   Value ends = host.createArray();
-  host.repeat(count, [&](const Size &index) {
+  host.b.repeat(0, count, [&](const Size &index) {
     host.append(ends, host.mul(host.add(index, 1), length));
   });
   return {ends, host.mul(count, length)};
@@ -77,9 +77,9 @@ static PackedSequences packSequences(HostCodeBuilder &host,
     Size end = host.add(begin, length), newRows = host.add(rows, length);
     Condition hasWindow = host.atMost(windowing.blockSize, length);
     Condition extendsRun = host.equal(begin, runEnd);
-    host.branch(hasWindow, [&] {
+    host.b.branch(hasWindow, [&] {
       host.append(ends, newRows);
-      host.unless(extendsRun, [&] {
+      host.b.unless(extendsRun, [&] {
         host.append(runTokens, begin);
         host.append(runRows, rows);
       });
@@ -103,30 +103,26 @@ static void requireAddressable(HostCodeBuilder &host, const Rows &rows,
                {kMaxCompressElements, elements});
 }
 
-void nsa::lowerToAscend(HostCodeBuilder &host, CompressOp op,
-                        CompressOp::Adaptor operands,
-                        ArrayRef<Output> results) {
-  const Output &y = results.front();
-  host.unless(host.isEmpty(y.shape), [&] {
+void CompressOp::lowerToAscend(HostCodeBuilder &host, Adaptor operands, ArrayRef<DeviceResult> results) {
+  const DeviceResult &y = results.front();
+  host.b.unless(host.isEmpty(y.shape), [&] {
     Sequences sequences =
-        op.getLens() ? getRaggedSequences(host, Windowing::of(op), 2)
+        getLens() ? getRaggedSequences(host, Windowing::of(*this), 2)
                      : getEqualSequences(host, host.getSizes(operands.getX()));
     Rows rows(host, y.shape);
     requireAddressable(host, rows, sequences.tokens);
     Value x = rows.view(operands.getX(), 0, sequences.tokens);
     host.launch<ascend::NsaCompressOp>(x, operands.getW(), sequences.ends,
                                        rows.view(y.tensor, 0, rows.count),
-                                       op.getBlockSize(), op.getStride());
+                                       getBlockSize(), getStride());
   });
 }
 
 /// CANN's kernel must not meet a sequence without a window between two others.
 /// A launch for each run would round `dw` once a run, so the runs are packed
 /// for a single launch instead.
-void nsa::lowerToAscend(HostCodeBuilder &host, CompressGradOp op,
-                        CompressGradOp::Adaptor operands,
-                        ArrayRef<Output> results) {
-  const Output &dx = results[0], &dw = results[1];
+void CompressGradOp::lowerToAscend(HostCodeBuilder &host, Adaptor operands, ArrayRef<DeviceResult> results) {
+  const DeviceResult &dx = results[0], &dw = results[1];
   Value x = operands.getX();
   Shape dyShape = host.getSizes(operands.getDy());
   // The rule may know a size that the type of `dy` does not show.
@@ -137,7 +133,7 @@ void nsa::lowerToAscend(HostCodeBuilder &host, CompressGradOp op,
     host.zero(dw.tensor);
   };
 
-  host.branch(isEmpty, zeroBoth, [&] {
+  host.b.branch(isEmpty, zeroBoth, [&] {
     Rows rows(host, dx.shape);
     Value dy = rows.view(operands.getDy(), 0, Rows(host, dyShape).count);
     auto launch = [&](const Sequences &sequences, const Size &first,
@@ -147,29 +143,29 @@ void nsa::lowerToAscend(HostCodeBuilder &host, CompressGradOp op,
       Value gradientRows = rows.view(gradient, first, sequences.tokens);
       host.launch<ascend::NsaCompressGradOp>(
           dy, inputRows, operands.getW(), sequences.ends, gradientRows,
-          dw.tensor, op.getBlockSize(), op.getStride());
+          dw.tensor, getBlockSize(), getStride());
     };
-    if (!op.getLens())
+    if (!getLens())
       return launch(getEqualSequences(host, dx.shape), 0, x, dx.tensor);
 
-    PackedSequences packed = packSequences(host, Windowing::of(op), 3);
-    host.unless(host.equal(packed.tokens, rows.count),
+    PackedSequences packed = packSequences(host, Windowing::of(*this), 3);
+    host.b.unless(host.equal(packed.tokens, rows.count),
                 [&] { host.zero(dx.tensor); });
     auto copyRuns = [&](Value spread, Value dense, bool isPacking) {
-      host.repeat(packed.runs, [&](const Size &run) {
-        Size row = host.getEntry(packed.runRows, run);
+      host.b.repeat(0, packed.runs, [&](const Size &run) {
+        Size row = host.readArray(packed.runRows, run);
         Size count =
-            host.sub(host.getEntry(packed.runRows, host.add(run, 1)), row);
+            host.sub(host.readArray(packed.runRows, host.add(run, 1)), row);
         Value from =
-            rows.view(spread, host.getEntry(packed.runTokens, run), count);
+            rows.view(spread, host.readArray(packed.runTokens, run), count);
         Value to = rows.view(dense, row, count);
         isPacking ? host.copy(from, to) : host.copy(to, from);
       });
     };
     auto launchInPlace = [&] {
-      launch(packed, host.getEntry(packed.runTokens, 0), x, dx.tensor);
+      launch(packed, host.readArray(packed.runTokens, 0), x, dx.tensor);
     };
-    host.branch(host.equal(packed.runs, 1), launchInPlace, [&] {
+    host.b.branch(host.equal(packed.runs, 1), launchInPlace, [&] {
       Type element = ascend::getContents(x).getElementType();
       Shape shape = {packed.tokens, rows.heads, rows.headSize};
       Value packedX = host.allocate(element, shape);

@@ -1,6 +1,7 @@
 //===- FeedsRepeat.cpp - Launching feeds-repeat ---------------------------===//
 
-#include "Conversion/NSAToAscend/Operators.h"
+#include "Conversion/NSAToAscend/ChipLimits.h"
+#include "Conversion/NSAToAscend/HostCodeBuilder.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -22,11 +23,13 @@ static void requireCustomKernelLimits(HostCodeBuilder &host, Value times,
                {maxTotal, total});
 }
 
-void nsa::lowerToAscend(HostCodeBuilder &host, FeedsRepeatOp op,
-                        FeedsRepeatOp::Adaptor operands,
-                        ArrayRef<Output> results, bool usesCustomKernel) {
-  const Output &y = results.front();
-  host.unless(host.isEmpty(y.shape), [&] {
+AscendSupport FeedsRepeatOp::getAscendSupport() {
+  return {{kFloatTypes, kFloatTypes, kFloatTypes, ""}, {}};
+}
+
+void FeedsRepeatOp::lowerToAscend(HostCodeBuilder &host, Adaptor operands, ArrayRef<DeviceResult> results) {
+  const DeviceResult &y = results.front();
+  host.b.unless(host.isEmpty(y.shape), [&] {
     auto addCount = [&](Size, Size count, Shape sum) -> Shape {
       return {host.add(sum.front(), count)};
     };
@@ -40,21 +43,21 @@ void nsa::lowerToAscend(HostCodeBuilder &host, FeedsRepeatOp op,
     Condition isAllPadding =
         host.either(host.equal(rows, 0), host.equal(total, 0));
 
-    if (usesCustomKernel) {
+    if (host.usesCustomKernels) {
       auto zeroAll = [&] { host.zero(y.tensor); };
-      return host.branch(isAllPadding, zeroAll, [&] {
+      return host.b.branch(isAllPadding, zeroAll, [&] {
         requireCustomKernelLimits(host, operands.getTimes(), rows, total);
         Value feeds = viewRows(operands.getFeeds(), 0, rows);
         Value output = viewRows(y.tensor, 0, y.shape[0]);
         host.launch<ascend::FeedsRepeatOp>(
-            feeds, operands.getTimes(), host.materialize(y.shape[0]), output);
+            feeds, operands.getTimes(), host.b.index(y.shape[0]), output);
       });
     }
-    host.unless(isAllPadding, [&] {
+    host.b.unless(isAllPadding, [&] {
       Value feeds = viewRows(operands.getFeeds(), 0, rows);
       Value output = viewRows(y.tensor, 0, total);
       host.launch<ascend::RepeatInterleaveOp>(feeds, operands.getTimes(),
-                                              host.materialize(total), output);
+                                              host.b.index(total), output);
     });
     host.zero(viewRows(y.tensor, total, host.sub(y.shape[0], total)));
   });

@@ -2,7 +2,8 @@
 
 #include "Dialect/NSA/Shape/FillDiagonal.h"
 
-#include "Conversion/NSAToAscend/Operators.h"
+#include "Conversion/NSAToAscend/ChipLimits.h"
+#include "Conversion/NSAToAscend/HostCodeBuilder.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -32,17 +33,28 @@ static std::optional<float> getValueForAclnn(FillDiagonalV2Op op,
   return number.convertToFloat();
 }
 
-void nsa::lowerToAscend(HostCodeBuilder &host, FillDiagonalV2Op op,
-                        FillDiagonalV2Op::Adaptor operands,
-                        ArrayRef<Output> results) {
-  const Output &y = results.front();
-  host.unless(host.isEmpty(y.shape), [&] {
+AscendSupport FillDiagonalV2Op::getAscendSupport() {
+  // The rank of the value to fill with never reaches CANN.
+  static constexpr Quantity kRank{
+      "the rank", [](ShapeEvaluator &, Operation *op) {
+        return getHighestRank(
+            {op->getOperand(0).getType(), op->getResult(0).getType()});
+      }};
+  static constexpr Limit kLimit{kRank, Limit::AtMost, ascend::kMaxLaunchRank,
+                                Limit::Enforced};
+  StringRef all = "f16, bf16, f32, f64, i1, i8, ui8, i16, i32, i64";
+  return {{all, all, all, "f16, f32, f64, i1, i8, ui8, i16, i32, i64"}, kLimit};
+}
+
+void FillDiagonalV2Op::lowerToAscend(HostCodeBuilder &host, Adaptor operands, ArrayRef<DeviceResult> results) {
+  const DeviceResult &y = results.front();
+  host.b.unless(host.isEmpty(y.shape), [&] {
     host.copy(operands.getX(), y.tensor);
     if (std::optional<float> value =
-            getValueForAclnn(op, ascend::getContents(y.tensor)))
+            getValueForAclnn(*this, ascend::getContents(y.tensor)))
       return host.launch<ascend::FillDiagonalOp>(y.tensor, APFloat(*value),
-                                                 op.getWrap());
-    Diagonal diagonal = getDiagonal(host, y.shape, op.getWrap());
+                                                 getWrap());
+    Diagonal diagonal = getDiagonal(host, y.shape, getWrap());
     Value target = host.viewWithStep(y.tensor, diagonal.count, diagonal.step);
     host.launch<ascend::InplaceCopyOp>(
         target, host.view(operands.getValue(), 0, Size(1)));

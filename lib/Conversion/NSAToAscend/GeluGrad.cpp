@@ -1,17 +1,28 @@
 //===- GeluGrad.cpp - Launching the GELU gradient -------------------------===//
 
-#include "Conversion/NSAToAscend/Operators.h"
+#include "Conversion/NSAToAscend/ChipLimits.h"
+#include "Conversion/NSAToAscend/HostCodeBuilder.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
 
-void nsa::lowerToAscend(HostCodeBuilder &host, GeluGradV2Op op,
-                        GeluGradV2Op::Adaptor operands,
-                        ArrayRef<Output> results) {
-  const Output &dx = results.front();
-  host.unless(host.isEmpty(dx.shape), [&] {
+AscendSupport GeluGradV2Op::getAscendSupport() {
+  static constexpr Quantity kRank{
+      "the rank", [](ShapeEvaluator &, Operation *op) {
+        return getHighestRank({op->getOperand(0).getType(),
+                               op->getOperand(1).getType(),
+                               op->getResult(0).getType()});
+      }};
+  static constexpr Limit kLimit{kRank, Limit::AtMost, ascend::kMaxLaunchRank,
+                                Limit::Enforced};
+  return {{kFloatTypes, kFloatTypes, kFloatTypes, "f16, f32"}, kLimit};
+}
+
+void GeluGradV2Op::lowerToAscend(HostCodeBuilder &host, Adaptor operands, ArrayRef<DeviceResult> results) {
+  const DeviceResult &dx = results.front();
+  host.b.unless(host.isEmpty(dx.shape), [&] {
     host.launch<ascend::GeluBackwardOp>(
         operands.getDy(), operands.getX(), dx.tensor,
-        op.getApproximate() == Approximate::Tanh);
+        getApproximate() == Approximate::Tanh);
   });
 }

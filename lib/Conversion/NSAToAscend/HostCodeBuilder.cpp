@@ -15,9 +15,10 @@ using ascend::getContents;
 /// the device instead of being spelt out.
 static constexpr int64_t kMaxSpeltSplat = 1024;
 
-HostCodeBuilder::HostCodeBuilder(OpBuilder &builder, Operation *op,
-                                 ValueRange operands)
-    : IRShapeEvaluator(builder, op, /*emitsChecks=*/true),
+HostCodeBuilder::HostCodeBuilder(CodeBuilder &b, Operation *op,
+                                 ValueRange operands, bool usesCustomKernels)
+    : IRShapeEvaluator(b, op, /*emitsChecks=*/true),
+      usesCustomKernels(usesCustomKernels),
       deviceOperands(operands),
       stream(op->getParentOfType<func::FuncOp>().getArgument(0)) {}
 
@@ -29,7 +30,7 @@ Size HostCodeBuilder::emit(Arithmetic kind, const Size &lhs, const Size &rhs) {
             result.value
                 .getDefiningOp<arith::ArithIntegerOverflowFlagsInterface>())
       flagged->setAttr(flagged.getIntegerOverflowAttrName(),
-                       builder.getAttr<arith::IntegerOverflowFlagsAttr>(
+                       b.getAttr<arith::IntegerOverflowFlagsAttr>(
                            arith::IntegerOverflowFlags::nsw));
   return result;
 }
@@ -42,9 +43,13 @@ Size HostCodeBuilder::readSize(unsigned operand, int64_t dim) {
   return getSize(deviceOperands[operand], dim);
 }
 
+Size HostCodeBuilder::readIndex(unsigned operand) {
+  return deviceOperands[operand];
+}
+
 Size HostCodeBuilder::getSize(Value tensor, const Size &dim) {
-  return Size(builder.createOrFold<ascend::DimOp>(op->getLoc(), tensor,
-                                                  materialize(dim)));
+  return Size(b.createOrFold<ascend::DimOp>(tensor,
+                                                  b.index(dim)));
 }
 
 Shape HostCodeBuilder::getSizes(Value tensor) {
@@ -57,7 +62,7 @@ Shape HostCodeBuilder::getSizes(Value tensor) {
 }
 
 Size HostCodeBuilder::getRank(Value tensor) {
-  return Size(builder.createOrFold<ascend::RankOp>(op->getLoc(), tensor));
+  return Size(b.createOrFold<ascend::RankOp>(tensor));
 }
 
 std::pair<Type, SmallVector<Value>>
@@ -69,7 +74,7 @@ HostCodeBuilder::getTypeAndSizes(Type element, ArrayRef<Size> shape) {
     bool isStatic = size.known >= 0;
     staticSizes.push_back(isStatic ? *size.known : ShapedType::kDynamic);
     if (!isStatic)
-      dynamicSizes.push_back(materialize(size));
+      dynamicSizes.push_back(b.index(size));
   }
   return {ascend::DeviceTensorType::get(
               RankedTensorType::get(staticSizes, element)),
@@ -87,7 +92,7 @@ Value HostCodeBuilder::view(Value tensor, const Size &offset,
       getTypeAndSizes(getContents(tensor).getElementType(), shape);
   if (offset.known == 0 && sizes.empty() && type == tensor.getType())
     return tensor;
-  return create<ascend::ViewOp>(type, tensor, materialize(offset), sizes,
+  return create<ascend::ViewOp>(type, tensor, b.index(offset), sizes,
                                 /*step=*/nullptr);
 }
 
@@ -95,12 +100,12 @@ Value HostCodeBuilder::viewWithStep(Value tensor, const Size &count,
                                     const Size &step) {
   auto [type, sizes] =
       getTypeAndSizes(getContents(tensor).getElementType(), count);
-  Value offset = materialize(Size(0));
-  return create<ascend::ViewOp>(type, tensor, offset, sizes, materialize(step));
+  Value offset = b.index(Size(0));
+  return create<ascend::ViewOp>(type, tensor, offset, sizes, b.index(step));
 }
 
 Value HostCodeBuilder::castTo(Type type, Value tensor) {
-  return builder.createOrFold<ascend::CastOp>(op->getLoc(), type, tensor);
+  return b.createOrFold<ascend::CastOp>(type, tensor);
 }
 
 static bool isKnownEmpty(Value tensor) {
@@ -148,59 +153,22 @@ Value HostCodeBuilder::createArray(ArrayRef<int64_t> entries) {
 }
 
 void HostCodeBuilder::append(Value array, const Size &entry) {
-  create<ascend::AppendOp>(array, materialize(entry));
+  create<ascend::AppendOp>(array, b.index(entry));
 }
 
-Size HostCodeBuilder::getEntry(Value array, const Size &position) {
+Size HostCodeBuilder::readArray(Value array, const Size &position) {
   return Size(
-      create<ascend::EntryOp>(array, materialize(position)).getResult());
+      create<ascend::EntryOp>(array, b.index(position)).getResult());
 }
 
-Size HostCodeBuilder::readEntry(unsigned operand, Value position) {
+Size HostCodeBuilder::readEntry(unsigned operand, const Size &position) {
   assert(hostLists.contains(operand) && "a list is fetched before any loop");
-  return getEntry(hostLists[operand], Size(position));
-}
-
-//===----------------------------------------------------------------------===//
-// Control flow
-//===----------------------------------------------------------------------===//
-
-void HostCodeBuilder::branch(Condition condition, Body ifTrue, Body ifFalse) {
-  if (condition.known) {
-    if (Body taken = *condition.known ? ifTrue : ifFalse)
-      taken();
-    return;
-  }
-  auto ifOp = create<scf::IfOp>(condition.value, static_cast<bool>(ifFalse));
-  OpBuilder::InsertionGuard guard(builder);
-  builder.setInsertionPoint(ifOp.thenYield());
-  ifTrue();
-  if (ifFalse) {
-    builder.setInsertionPoint(ifOp.elseYield());
-    ifFalse();
-  }
-}
-
-void HostCodeBuilder::unless(Condition condition, Body body) {
-  if (condition.known)
-    return branch(!*condition.known, body);
-  Value opposite =
-      create<arith::XOrIOp>(condition.value, materialize(Condition(true)));
-  branch(Condition(opposite), body);
-}
-
-void HostCodeBuilder::repeat(const Size &count,
-                             function_ref<void(const Size &)> body) {
-  if (count.known == 1)
-    return body(0);
-  Value first = materialize(Size(0)), end = materialize(count);
-  auto loop = create<scf::ForOp>(first, end, materialize(Size(1)));
-  OpBuilder::InsertionGuard guard(builder);
-  builder.setInsertionPoint(loop.getBody()->getTerminator());
-  body(Size(loop.getInductionVar()));
+  return readArray(hostLists[operand], position);
 }
 
 Shape HostCodeBuilder::forEachEntry(unsigned operand, const Shape &state,
                                     ScanStep step) {
-  return emitScan(operand, readSize(operand, 0), state, step);
+  return emitLoop(readSize(operand, 0), state, [&](Size position, Shape state) {
+    return step(position, readEntry(operand, position), std::move(state));
+  });
 }

@@ -9,16 +9,27 @@
 
 namespace mlir::nsa {
 
+/// A result's memory, and its sizes as the shape rule gave them.
+struct DeviceResult {
+  Value tensor;
+  Shape shape;
+};
+
 /// Builds what replaces one op. It computes with sizes as shape rules do, so
 /// whatever is known at compile time leaves no trace in the IR.
 class HostCodeBuilder final : public IRShapeEvaluator {
 public:
   /// `operands` are those of `op`, with device tensors in the place of tensors.
-  HostCodeBuilder(OpBuilder &builder, Operation *op, ValueRange operands);
+  HostCodeBuilder(CodeBuilder &b, Operation *op, ValueRange operands,
+                  bool usesCustomKernels = false);
+
+  using IRShapeEvaluator::b;
+  /// Whether to call kernels that CANN ships only as source.
+  const bool usesCustomKernels;
 
   template <typename OpT, typename... Args>
   OpT create(Args &&...args) {
-    return OpT::create(builder, op->getLoc(), std::forward<Args>(args)...);
+    return OpT::create(b, std::forward<Args>(args)...);
   }
   Value getStream() const { return stream; }
 
@@ -50,15 +61,7 @@ public:
   void fetchList(unsigned operand, Downloads &downloads);
   Value createArray(ArrayRef<int64_t> entries = {});
   void append(Value array, const Size &entry);
-  Size getEntry(Value array, const Size &position);
-  /// @}
-
-  /// \name Control flow
-  /// @{
-  using Body = function_ref<void()>;
-  void branch(Condition condition, Body ifTrue, Body ifFalse = nullptr);
-  void unless(Condition condition, Body body);
-  void repeat(const Size &count, function_ref<void(const Size &)> body);
+  Size readArray(Value array, const Size &position);
   /// Like `scan`, but with a loop even for a constant list.
   Shape forEachEntry(unsigned operand, const Shape &state, ScanStep step);
   /// @}
@@ -67,7 +70,8 @@ private:
   using IRShapeEvaluator::emit;
   Size emit(Arithmetic kind, const Size &lhs, const Size &rhs) override;
   Size readSize(unsigned operand, int64_t dim) override;
-  Size readEntry(unsigned operand, Value position) override;
+  Size readIndex(unsigned operand) override;
+  Size readEntry(unsigned operand, const Size &position) override;
   /// The type of `shape`, and a value for each `?` in it.
   std::pair<Type, SmallVector<Value>> getTypeAndSizes(Type element,
                                                       ArrayRef<Size> shape);

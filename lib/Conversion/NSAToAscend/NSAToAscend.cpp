@@ -5,7 +5,7 @@
 #include "Dialect/Ascend/Conversion/Passes.h"
 #include "Dialect/Ascend/IR/AscendOps.h"
 #include "Dialect/NSA/IR/Checks.h"
-#include "Dialect/NSA/Transforms/IndexCasts.h"
+#include "Dialect/NSA/Transforms/ScalarWorkarounds.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Func/Transforms/FuncConversions.h"
@@ -56,7 +56,7 @@ struct ConvertNSAToAscend final
         operand.set(findRankedSource(operand.get()));
     });
 
-    splitNarrowingIndexCasts(getOperation());
+    workAroundScalarFaults(getOperation());
 
     TypeConverter converter;
     converter.addConversion(convertToDeviceType);

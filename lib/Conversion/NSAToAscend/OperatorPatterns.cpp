@@ -1,8 +1,9 @@
 //===- OperatorPatterns.cpp - What the lowerings of operators share -------===//
 
 #include "Conversion/NSAToAscend/ChipLimits.h"
-#include "Conversion/NSAToAscend/Operators.h"
+#include "Conversion/NSAToAscend/HostCodeBuilder.h"
 #include "Conversion/NSAToAscend/Patterns.h"
+#include "Dialect/NSA/IR/OpList.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -17,12 +18,12 @@ static SmallVector<unsigned> findLists(ShapeRuleOpInterface op) {
 
 /// Emits the checks of `op` and allocates its results. After a check that
 /// always fails, they only keep the IR well typed.
-static SmallVector<Output, 2> checkAndAllocate(HostCodeBuilder &host,
+static SmallVector<DeviceResult, 2> checkAndAllocate(HostCodeBuilder &host,
                                                ShapeRuleOpInterface op) {
   host.run(op);
   if (!host.getFault())
     requireLimits(host, op);
-  SmallVector<Output, 2> outputs;
+  SmallVector<DeviceResult, 2> outputs;
   for (auto [index, type] : llvm::enumerate(op->getResultTypes())) {
     Shape shape = host.getResultShape(index);
     outputs.push_back(
@@ -32,23 +33,23 @@ static SmallVector<Output, 2> checkAndAllocate(HostCodeBuilder &host,
 }
 
 namespace {
-/// Passes `options` on to the op's `lowerToAscend`.
-template <typename OpT, typename... Options>
+template <typename OpT>
 struct OperatorLowering final : OpConversionPattern<OpT> {
   OperatorLowering(const TypeConverter &converter, MLIRContext *context,
-                   Downloads &downloads, Options... options)
+                   Downloads &downloads, bool usesCustomKernels)
       : OpConversionPattern<OpT>(converter, context), downloads(downloads),
-        options(options...) {}
+        usesCustomKernels(usesCustomKernels) {}
 
   LogicalResult
   matchAndRewrite(OpT op, typename OpT::Adaptor operands,
                   ConversionPatternRewriter &rewriter) const override {
-    HostCodeBuilder host(rewriter, op, operands.getOperands());
+    CodeBuilder b(op.getLoc(), rewriter);
+    HostCodeBuilder host(b, op, operands.getOperands(), usesCustomKernels);
     for (unsigned list : findLists(op))
       host.fetchList(list, downloads);
-    SmallVector<Output, 2> outputs = checkAndAllocate(host, op);
+    SmallVector<DeviceResult, 2> outputs = checkAndAllocate(host, op);
     if (!host.getFault())
-      lowerToAscend(host, op, operands, outputs, std::get<Options>(options)...);
+      op.lowerToAscend(host, operands, outputs);
 
     SmallVector<Value, 2> results;
     for (auto [output, type] : llvm::zip_equal(outputs, op->getResultTypes()))
@@ -59,7 +60,7 @@ struct OperatorLowering final : OpConversionPattern<OpT> {
   }
 
   Downloads &downloads;
-  std::tuple<Options...> options;
+  bool usesCustomKernels;
 };
 } // namespace
 
@@ -67,11 +68,8 @@ void nsa::populateOperatorToAscendPatterns(const TypeConverter &converter,
                                            RewritePatternSet &patterns,
                                            Downloads &downloads,
                                            bool customFeedsRepeat) {
-  MLIRContext *context = patterns.getContext();
-  patterns
-      .add<OperatorLowering<CompressOp>, OperatorLowering<CompressGradOp>,
-           OperatorLowering<GeluGradV2Op>, OperatorLowering<FillDiagonalV2Op>>(
-          converter, context, downloads);
-  patterns.add<OperatorLowering<FeedsRepeatOp, bool>>(
-      converter, context, downloads, customFeedsRepeat);
+  forEachOpWith<RunsOnAscend>([&](auto op) {
+    patterns.add<OperatorLowering<decltype(op)>>(
+        converter, patterns.getContext(), downloads, customFeedsRepeat);
+  });
 }

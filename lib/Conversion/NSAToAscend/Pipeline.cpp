@@ -2,6 +2,7 @@
 
 #include "Dialect/Ascend/Conversion/Passes.h"
 #include "Dialect/NSA/Transforms/Passes.h"
+#include "Dialect/NSA/Transforms/ScalarWorkarounds.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 
@@ -16,7 +17,7 @@ void nsa::buildNSAToAscendPipeline(OpPassManager &manager,
   manager.addPass(createValidateTargetPass());
   manager.addPass(createConvertNSAToAscendPass({options.customFeedsRepeat}));
   manager.addPass(createCSEPass());
-  manager.addPass(createCanonicalizerPass());
+  manager.addPass(createSoundCanonicalizerPass());
   manager.addPass(createCSEPass());
 }
 

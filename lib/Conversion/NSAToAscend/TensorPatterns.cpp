@@ -2,6 +2,7 @@
 
 #include "Conversion/NSAToAscend/HostCodeBuilder.h"
 #include "Conversion/NSAToAscend/Patterns.h"
+#include "Dialect/NSA/Shape/UpstreamRules.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -19,34 +20,11 @@ static Shape getShape(ArrayRef<int64_t> sizes, ValueRange dynamicSizes = {}) {
   return shape;
 }
 
-static void requireIndex(HostCodeBuilder &host, const Size &index,
-                         const Size &end, const Twine &what) {
-  for (Condition inRange :
-       {host.atMost(0, index), host.atMost(index, host.sub(end, 1))})
-    host.require(inRange,
-                 "expected " + what +
-                     " to be at least 0 and below {}, but "
-                     "found {}",
-                 {end, index});
-}
-
-/// The product of the neighbouring dimensions `group` of `shape`.
-static Size multiplyGroup(HostCodeBuilder &host, ArrayRef<Size> shape,
-                          ArrayRef<int64_t> group) {
-  ArrayRef<Size> sizes = shape.slice(group.front(), group.size());
-  host.expectCountable(sizes, "a group of dimensions");
-  // With a size of 0, the other sizes' product may still overflow.
-  Size product = host.select(host.isEmpty(sizes), 0, 1);
-  for (const Size &size : sizes)
-    product = host.mul(product, size);
-  return product;
-}
-
 /// A new tensor of `shape` with the one element of `element` everywhere.
 static Value broadcast(HostCodeBuilder &host, Value element,
                        ArrayRef<Size> shape) {
   Value tensor = host.allocate(getContents(element).getElementType(), shape);
-  host.unless(host.isEmpty(shape), [&] {
+  host.b.unless(host.isEmpty(shape), [&] {
     host.launch<ascend::InplaceCopyOp>(
         host.view(tensor, 0, host.product(shape)), element);
   });
@@ -103,13 +81,20 @@ static Value lower(HostCodeBuilder &host, tensor::CastOp op,
 static Value lower(HostCodeBuilder &host, tensor::DimOp,
                    tensor::DimOp::Adaptor operands, Type) {
   Size dim(operands.getIndex());
-  requireIndex(host, dim, host.getRank(operands.getSource()), "the dimension");
-  return host.materialize(host.getSize(operands.getSource(), dim));
+  // The op's rule knows only a static rank.
+  Size rank = host.getRank(operands.getSource());
+  if (!rank.known)
+    host.require(host.both(host.atMost(0, dim),
+                           host.atMost(dim, host.sub(rank, 1))),
+                 "expected the dimension to be at least 0 and below {}, but "
+                 "found {}",
+                 {rank, dim});
+  return host.b.index(host.getSize(operands.getSource(), dim));
 }
 
 static Value lower(HostCodeBuilder &host, tensor::RankOp,
                    tensor::RankOp::Adaptor operands, Type) {
-  return host.materialize(host.getRank(operands.getTensor()));
+  return host.b.index(host.getRank(operands.getTensor()));
 }
 
 static Value lower(HostCodeBuilder &host, tensor::EmptyOp,
@@ -122,13 +107,11 @@ static Value lower(HostCodeBuilder &host, tensor::ExtractOp,
                    tensor::ExtractOp::Adaptor operands, Type type) {
   Shape shape = host.getSizes(operands.getTensor());
   Size position = 0;
-  for (auto [dim, value] : llvm::enumerate(operands.getIndices()))
-    requireIndex(host, Size(value), shape[dim], "index " + Twine(dim));
   for (auto [size, value] : llvm::zip_equal(shape, operands.getIndices()))
     position = host.add(host.mul(position, size), Size(value));
   host.create<ascend::SynchronizeOp>(host.getStream());
   return host.create<ascend::LoadOp>(
-      type, host.getStream(), operands.getTensor(), host.materialize(position));
+      type, host.getStream(), operands.getTensor(), host.b.index(position));
 }
 
 static Value lower(HostCodeBuilder &host, tensor::FromElementsOp,
@@ -148,28 +131,13 @@ static Value lower(HostCodeBuilder &host, tensor::SplatOp op,
                                               operands.getDynamicSizes())));
 }
 
-static Value lower(HostCodeBuilder &host, tensor::CollapseShapeOp op,
-                   tensor::CollapseShapeOp::Adaptor operands, Type type) {
-  Shape source = host.getSizes(operands.getSrc()), shape;
-  for (const ReassociationIndices &group : op.getReassociationIndices())
-    shape.push_back(multiplyGroup(host, source, group));
-  return host.castTo(type, host.view(operands.getSrc(), 0, shape));
-}
-
-static Value lower(HostCodeBuilder &host, tensor::ExpandShapeOp op,
-                   tensor::ExpandShapeOp::Adaptor operands, Type type) {
-  Shape source = host.getSizes(operands.getSrc());
-  Shape shape = getShape(op.getStaticOutputShape(), operands.getOutputShape());
-  for (const Size &size : shape)
-    host.require(host.atMost(0, size),
-                 "expected each size to be at least 0, but found {}", size);
-  for (auto [size, group] : llvm::zip(source, op.getReassociationIndices())) {
-    Size product = multiplyGroup(host, shape, group);
-    host.require(host.equal(product, size),
-                 "expected sizes whose product is {}, but found {}",
-                 {size, product});
-  }
-  return host.castTo(type, host.view(operands.getSrc(), 0, shape));
+template <typename OpT>
+static std::enable_if_t<
+    llvm::is_one_of<OpT, tensor::CollapseShapeOp, tensor::ExpandShapeOp>::value,
+    Value>
+lower(HostCodeBuilder &host, OpT, typename OpT::Adaptor operands, Type type) {
+  return host.castTo(type,
+                     host.view(operands.getSrc(), 0, host.getResultShape()));
 }
 
 namespace {
@@ -180,7 +148,10 @@ struct TensorLowering final : OpConversionPattern<OpT> {
   LogicalResult
   matchAndRewrite(OpT op, typename OpT::Adaptor operands,
                   ConversionPatternRewriter &rewriter) const override {
-    HostCodeBuilder host(rewriter, op, operands.getOperands());
+    CodeBuilder b(op.getLoc(), rewriter);
+    HostCodeBuilder host(b, op, operands.getOperands());
+    if (findUpstreamRule(op))
+      runUpstreamRule(host, op);
     Type type = this->getTypeConverter()->convertType(op.getType());
     rewriter.replaceOp(op, lower(host, op, operands, type));
     return success();

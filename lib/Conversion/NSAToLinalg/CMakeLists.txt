@@ -1,16 +1,3 @@
 nsa_add_library(NSAToLinalg
-  SOURCES
-    Compress.cpp
-    CompressGrad.cpp
-    FeedChunks.cpp
-    FeedsRepeat.cpp
-    FillDiagonal.cpp
-    GeluGrad.cpp
-    GradientSweep.cpp
-    GroupSums.cpp
-    Lowering.cpp
-    NarrowFeeds.cpp
-    NSAToLinalg.cpp
-    Windows.cpp
-  LINK
-    NSADialect)
+  SOURCES *.cpp
+  LINK NSADialect)

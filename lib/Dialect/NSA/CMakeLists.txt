@@ -1,19 +1,2 @@
-nsa_add_library(NSADialect
-  SOURCES
-    IR/AttributeNames.cpp
-    IR/Bytecode.cpp
-    IR/Canonicalization.cpp
-    IR/CheckOp.cpp
-    IR/Chip.cpp
-    IR/NSADialect.cpp
-    IR/NSAOps.cpp
-    IR/ShapeInterfaces.cpp
-    Shape/Compress.cpp
-    Shape/FeedsRepeat.cpp
-    Shape/FillDiagonal.cpp
-    Shape/GeluGrad.cpp
-    Shape/IRShapeEvaluator.cpp
-    Shape/ShapeEvaluator.cpp
-    Shape/TypeMerging.cpp)
-
-add_subdirectory(Transforms)
+nsa_add_library(NSADialect SOURCES IR/*.cpp Shape/*.cpp Utils/*.cpp)
+nsa_add_library(NSATransforms SOURCES Analysis/*.cpp Transforms/*.cpp LINK NSADialect)

@@ -15,6 +15,19 @@
 extern "C" {
 #endif
 
+// DLPack 1.0's struct, for a host whose header is older.
+#ifndef DLPACK_MAJOR_VERSION
+typedef struct DLManagedTensorVersioned {
+  struct {
+    uint32_t major, minor;
+  } version;
+  void *manager_ctx; // NOLINT(readability-identifier-naming)
+  void (*deleter)(struct DLManagedTensorVersioned *self);
+  uint64_t flags;
+  DLTensor dl_tensor; // NOLINT(readability-identifier-naming)
+} DLManagedTensorVersioned;
+#endif
+
 /// Why something failed. A function that succeeds returns null instead.
 typedef struct NSAStatus NSAStatus;
 
@@ -64,6 +77,15 @@ NSAStatus *nsaExecutableCall(const NSAExecutable *executable,
                              const char *function, const DLTensor *arguments,
                              size_t numArguments, DLManagedTensor **results,
                              size_t numResults);
+
+/// The same with the results of DLPack 1.0 and later, which NumPy 2 needs in
+/// order to let them be written.
+NSAStatus *nsaExecutableCallVersioned(const NSAExecutable *executable,
+                                      const char *function,
+                                      const DLTensor *arguments,
+                                      size_t numArguments,
+                                      struct DLManagedTensorVersioned **results,
+                                      size_t numResults);
 
 #ifdef __cplusplus
 }

@@ -5,12 +5,39 @@
 
 include "mlir/Pass/PassBase.td"
 
+def CPULowerTosaPass : Pass<"nsa-cpu-lower-tosa", "::mlir::func::FuncOp"> {
+  let summary = "Lower TOSA ops to linalg, tensor, arith and scf";
+  let description = [{
+    Runs upstream's conversions, after `--nsa-infer-shapes` has ranked the
+    tensors.
+  }];
+}
+
+def CPUOutlinePass : Pass<"nsa-cpu-outline", "::mlir::ModuleOp"> {
+  let summary = "Move each distinct kernel into a function of its own";
+  let description = [{
+    A kernel is an op that computes on tensors, with the producers that may fuse
+    into it. Kernels that are alike share one function, so a model's layers are
+    compiled once. What is left of a function only passes tensors on.
+  }];
+}
+
 def CPUGuardPass : Pass<"nsa-cpu-guard"> {
   let summary = "Give upstream ops their run-time checks";
   let description = [{
     Puts an `nsa.check` before each upstream op that could read out of bounds,
-    meet operands of differing shapes or divide by zero, and turns `cf.assert`
-    into one. Elementwise ops on tensors become `linalg.generic`.
+    meet operands of differing shapes, divide by zero or loop for ever, and turns
+    `cf.assert` into one. Elementwise ops on tensors become `linalg.generic`, and
+    ops that upstream cannot lower, or lowers wrongly, become plainer ones.
+  }];
+}
+
+def CPUSelectKernelsPass : Pass<"nsa-cpu-select-kernels"> {
+  let summary = "Replace each nsa op by its tuned kernel";
+  let description = [{
+    Gives the results of `--convert-nsa-to-linalg`, within the ops' accuracy, by
+    algorithms that suit a CPU and the op's shape. An op without a kernel gets
+    that pass's lowering.
   }];
 }
 
@@ -20,10 +47,13 @@ def CPUFusePass : Pass<"nsa-cpu-fuse"> {
     Fuses elementwise producers into their only consumer, also where it reads
     them with `tensor.extract`. A reduction first becomes a parallel
     `linalg.generic` with inner loops, so it fuses too and accumulates in
-    registers. A `reassoc` sum whose outermost loop reduces is split into partial
-    sums, whose number follows from the shape alone. In an `scf.forall`, an op
-    that maps some results and reduces others becomes one nest of loops.
+    registers. A long sum whose outermost loop reduces is split into partial
+    sums, whose number follows from the shape alone.
   }];
+  let options = [
+    Option<"contractions", "contractions", "bool", "false",
+      "Turn contractions into nsa_cpu.dot, for --nsa-cpu-expand-matrices">
+  ];
   let dependentDialects = [
     "::mlir::affine::AffineDialect",
     "::mlir::arith::ArithDialect",
@@ -37,6 +67,36 @@ def CPUBufferizePass : Pass<"nsa-cpu-bufferize", "::mlir::ModuleOp"> {
   let description = [{
     Runs One-Shot Bufferize with dense row-major buffers at every call. A large
     splat constant is filled at run time instead of being stored in the program.
+
+    With `copy-on-write`, a function that only passes tensors on is not analysed.
+    One that writes to an argument first copies it, unless it holds the only
+    reference. `--nsa-cpu-count-references` must follow.
+  }];
+  let options = [
+    Option<"copyOnWrite", "copy-on-write", "bool", "false",
+      "Decide at run time whether an argument may be written in place">
+  ];
+}
+
+def CPUExpandMatricesPass : Pass<"nsa-cpu-expand-matrices"> {
+  let summary = "Turn products and transpositions on buffers into vector code";
+  let description = [{
+    A `linalg.generic` around an `nsa_cpu.dot` becomes a packed, blocked and
+    threaded matrix product, which runs the rest of the op's body on each
+    finished block.
+  }];
+  let options = [
+    Option<"cpu", "cpu", "std::string", "",
+      "LLVM's name of the CPU to tune for (default: the host)">
+  ];
+}
+
+def CPUCountReferencesPass
+    : Pass<"nsa-cpu-count-references", "::mlir::ModuleOp"> {
+  let summary = "Free each buffer after its last use";
+  let description = [{
+    Inserts `nsa_cpu.retain` and `memref.dealloc`, which count references. A
+    function takes over those of its arguments.
   }];
 }
 
@@ -76,12 +136,10 @@ def CPUVectorizePass : Pass<"nsa-cpu-vectorize"> {
   let summary = "Vectorise parallel loops and sums";
   let description = [{
     Vectorises the last dimension of each `scf.parallel`, loops in its body
-    included, and `reassoc` sums over contiguous memory. No access goes past the
-    end of a row: a remainder overlaps the last vector or takes narrower ones.
-    An f64 sum of f32 terms that is marked `reassoc` and `afn` adds runs of up to
-    64 terms in f32. Large results are written past the cache. Unless the code is
-    `portable`, the result of an `afn` op may be rounded to bf16 by an instruction
-    that flushes subnormals.
+    included, and reductions over contiguous memory. No access goes past the end
+    of a row: a remainder overlaps the last vector or takes narrower ones. Large
+    results are written past the cache. Unless the code is `portable`, an
+    `nsa_cpu.may_flush` may be rounded to bf16 by one instruction.
   }];
   let dependentDialects = [
     "::mlir::LLVM::LLVMDialect",

@@ -51,4 +51,25 @@ def NSA_ShapeRuleOpInterface : OpInterface<"ShapeRuleOpInterface"> {
   ];
 }
 
+def NSA_SimplifyOpInterface : OpInterface<"SimplifyOpInterface"> {
+  let cppNamespace = "::mlir::nsa";
+  let description = [{
+    What `--canonicalize` knows about one operator, beyond the casts and empty
+    results that it simplifies for all.
+  }];
+  let methods = [
+    InterfaceMethod<[{
+        The op's only result, of `type`, or null if that is not known. The op is
+        proven to pass its checks, and the result is not empty.
+      }],
+      "::mlir::OpFoldResult", "foldProven",
+      (ins "::mlir::nsa::ShapeEvaluator &":$evaluator,
+           "::mlir::RankedTensorType":$type), "", "return nullptr;">,
+    InterfaceMethod<"Rewrites the op, and drops no check that might fail.",
+      "::llvm::LogicalResult", "simplify",
+      (ins "::mlir::PatternRewriter &":$rewriter), "",
+      "return ::mlir::failure();">
+  ];
+}
+
 #endif // DIALECT_NSA_IR_NSABASE_TD

@@ -16,9 +16,36 @@ def NSA_FloatTensor : Type<And<[IsTensorTypePred, CPred<[{
   TensorOf<[F16, BF16, F32]>.summary, "::mlir::TensorType">;
 def NSA_IntegerList : TensorOf<[I32, I64]>;
 
-// An operator supplies `applyShapeRule`; its verifier and every shape
-// interface follow from that.
-class NSA_Operator<string mnemonic> : Op<NSA_Dialect, mnemonic, [
+// The traits below declare members that a back end's library defines, so that
+// the dialect links none of them. Each back end finds its ops by the trait.
+class NSA_BackEnd<string name, code members>
+    : NativeOpTrait<name, [], members> {
+  let cppNamespace = "::mlir::nsa";
+}
+
+// Without it, the CPU pipeline compiles the op's lowering to linalg.
+def NSA_HasCPUKernel : NSA_BackEnd<"HasCPUKernel", [{
+  ::llvm::SmallVector<::mlir::Value> buildCPUKernel(KernelBuilder &b,
+                                                    KernelEvaluator &sizes);
+}]>;
+
+// Without it, every chip refuses the op.
+def NSA_RunsOnAscend : NSA_BackEnd<"RunsOnAscend", [{
+  static AscendSupport getAscendSupport();
+  void lowerToAscend(HostCodeBuilder &host, Adaptor operands,
+                     ::llvm::ArrayRef<DeviceResult> results);
+}]>;
+
+// Each element of the result follows from one element of each operand, so the
+// op can fuse with any producer.
+def NSA_Pointwise : NativeOpTrait<"Pointwise"> {
+  let cppNamespace = "::mlir::nsa";
+}
+
+// An operator defines `applyShapeRule`, from which its verifier and every shape
+// interface follow, and `lowerToLinalg`.
+class NSA_Operator<string mnemonic, list<Trait> traits = []>
+    : Op<NSA_Dialect, mnemonic, traits # [
     NSA_ShapeRuleOpInterface,
     NoMemoryEffect,
     DeclareOpInterfaceMethods<ConditionallySpeculatable>,
@@ -38,17 +65,21 @@ class NSA_Operator<string mnemonic> : Op<NSA_Dialect, mnemonic, [
                                         ::mlir::TypeRange rhs);
     static void applyShapeRule(ShapeEvaluator &evaluator,
                                const Properties &properties);
-
-    /// After `verify`, InferTypeOpInterface's verifier would only run the rule
-    /// a second time.
+    ::llvm::SmallVector<::mlir::Value> lowerToLinalg(TensorBuilder &b,
+                                                     IRShapeEvaluator &sizes);
     static ::mlir::OperationName::VerifyRegionInvariantsFn
-    getVerifyRegionInvariantsFn() {
-      return [](::mlir::Operation *) { return ::mlir::success(); };
-    }
+    getVerifyRegionInvariantsFn();
   }];
 
   let extraClassDefinition = [{
     LogicalResult $cppClass::verify() { return verifyOperator(*this); }
+
+    OperationName::VerifyRegionInvariantsFn
+    $cppClass::getVerifyRegionInvariantsFn() {
+      return [](Operation *op) {
+        return verifyRegionsWithoutInference(cast<$cppClass>(op));
+      };
+    }
 
     LogicalResult $cppClass::inferReturnTypes(
         MLIRContext *, std::optional<Location> location, ValueRange operands,

@@ -14,7 +14,22 @@
 #include "mlir/Interfaces/ValueBoundsOpInterface.h"
 
 namespace mlir::nsa {
+// What the ops' rules and lowerings work with. These are no part of the API.
+struct AscendSupport;
+struct DeviceResult;
+class HostCodeBuilder;
+class IRShapeEvaluator;
+class KernelBuilder;
+class KernelEvaluator;
 class ShapeEvaluator;
+class TensorBuilder;
+
+template <typename OpT>
+class HasCPUKernel : public OpTrait::TraitBase<OpT, HasCPUKernel> {};
+template <typename OpT>
+class Pointwise : public OpTrait::TraitBase<OpT, Pointwise> {};
+template <typename OpT>
+class RunsOnAscend : public OpTrait::TraitBase<OpT, RunsOnAscend> {};
 } // namespace mlir::nsa
 
 #include "Dialect/NSA/IR/NSAEnums.h.inc"

@@ -7,7 +7,8 @@ include "Dialect/NSA/IR/NSAAttributes.td"
 include "Dialect/NSA/IR/NSAOpBase.td"
 
 // An operator over sliding windows of tokens.
-class NSA_WindowOperator<string mnemonic, dag data> : NSA_Operator<mnemonic> {
+class NSA_WindowOperator<string mnemonic, dag data>
+    : NSA_Operator<mnemonic, [NSA_HasCPUKernel, NSA_RunsOnAscend]> {
   let arguments = !con(data, (ins
     Arg<Optional<NSA_IntegerList>, "the sequences' ends or lengths">:$lens,
     NSA_SizeAttr:$block_size,
@@ -82,7 +83,8 @@ def NSA_CompressGradOp : NSA_WindowOperator<"compress_grad", (ins
                       Res<NSA_FloatTensor, "gradient of w">:$dw);
 }
 
-def NSA_GeluGradV2Op : NSA_Operator<"gelu_grad_v2"> {
+def NSA_GeluGradV2Op : NSA_Operator<"gelu_grad_v2", [
+    NSA_HasCPUKernel, NSA_Pointwise, NSA_RunsOnAscend]> {
   let summary = "Gradient of GELU";
   let description = [{
     Computes `dy * gelu'(x)`, as CANN's GeluGradV2 does. `approximate(tanh)`
@@ -115,7 +117,10 @@ def NSA_GeluGradV2Op : NSA_Operator<"gelu_grad_v2"> {
 def NSA_FillableTensor
     : TensorOf<[F16, BF16, F32, F64, I1, I8, UI8, I16, I32, I64]>;
 
-def NSA_FillDiagonalV2Op : NSA_Operator<"fill_diagonal_v2"> {
+def NSA_FillDiagonalV2Op : NSA_Operator<"fill_diagonal_v2", [
+    NSA_HasCPUKernel, NSA_RunsOnAscend,
+    DeclareOpInterfaceMethods<NSA_SimplifyOpInterface,
+      ["foldProven", "simplify"]>]> {
   let summary = "A tensor with its diagonal set to one value";
   let description = [{
     Gives `x` with its diagonal set to `value`, as CANN's FillDiagonalV2 and
@@ -141,7 +146,9 @@ def NSA_FillDiagonalV2Op : NSA_Operator<"fill_diagonal_v2"> {
   }];
 }
 
-def NSA_FeedsRepeatOp : NSA_Operator<"feeds_repeat"> {
+def NSA_FeedsRepeatOp : NSA_Operator<"feeds_repeat", [
+    NSA_HasCPUKernel, NSA_RunsOnAscend,
+    DeclareOpInterfaceMethods<NSA_SimplifyOpInterface, ["foldProven"]>]> {
   let summary = "Rows repeated by counts, then padded with zeros";
   let description = [{
     Gives row i of `feeds`, `times[i]` times over, in order, then zero rows up

@@ -4,6 +4,7 @@
 #include "Dialect/NSA/IR/NSAOps.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -24,34 +25,95 @@ LogicalResult CheckOp::canonicalize(CheckOp op, PatternRewriter &rewriter) {
   return success();
 }
 
-std::string nsa::getLocationPrefix(Location loc) {
-  auto file = loc->findInstanceOf<FileLineColLoc>();
-  if (!file)
-    return "";
-  return (file.getFilename().getValue() + ":" + Twine(file.getLine()) + ":" +
-          Twine(file.getColumn()) + ": ")
-      .str();
+/// The rest of a location gives way to the message, whose buffer is fixed.
+static constexpr size_t kMaxContextSize = 512;
+
+namespace {
+/// A file's position or a name, and how it relates to the failing op.
+struct Place {
+  StringRef relation;
+  std::string text;
+  bool isPosition;
+};
+} // namespace
+
+static void collectPlaces(Location loc, StringRef relation,
+                          DenseSet<Location> &seen,
+                          SmallVectorImpl<Place> &places) {
+  if (places.size() > kMaxContextSize || !seen.insert(loc).second)
+    return;
+  if (auto file = dyn_cast<FileLineColRange>(loc)) {
+    places.push_back({relation,
+                      llvm::formatv("{0}:{1}:{2}", file.getFilename().strref(),
+                                    file.getStartLine(), file.getStartColumn()),
+                      true});
+  } else if (auto name = dyn_cast<NameLoc>(loc)) {
+    places.push_back({relation, name.getName().str(), false});
+    collectPlaces(name.getChildLoc(), "at ", seen, places);
+  } else if (auto call = dyn_cast<CallSiteLoc>(loc)) {
+    collectPlaces(call.getCallee(), relation, seen, places);
+    collectPlaces(call.getCaller(), "called from ", seen, places);
+  } else if (auto fused = dyn_cast<FusedLoc>(loc)) {
+    for (Location part : fused.getLocations())
+      collectPlaces(part, relation, seen, places);
+  } else if (auto opaque = dyn_cast<OpaqueLoc>(loc)) {
+    collectPlaces(opaque.getFallbackLocation(), relation, seen, places);
+  }
+}
+
+static std::string replaceAll(StringRef text, StringRef from, StringRef to) {
+  return llvm::join(llvm::split(text, from), to);
+}
+
+/// A zero byte would end the error early.
+static std::string escapeZeros(StringRef text) {
+  return replaceAll(text, StringRef("\0", 1), "\\00");
+}
+
+std::string nsa::getErrorPrefix(Location loc) {
+  DenseSet<Location> seen;
+  SmallVector<Place> places;
+  collectPlaces(loc, "in ", seen, places);
+  if (places.empty())
+    return "error: ";
+  // Editors look for a position at the start of the line.
+  Place *first = llvm::find_if(places, std::mem_fn(&Place::isPosition));
+  if (first == places.end())
+    first = places.begin();
+  std::string prefix = first->text + ": error: ", context;
+  places.erase(first);
+  for (const Place &place : places)
+    context += (context.empty() ? "" : ", ") + place.relation.str() + place.text;
+  if (context.size() > kMaxContextSize)
+    context.replace(kMaxContextSize, std::string::npos, "...");
+  return escapeZeros(context.empty() ? prefix : prefix + context + ": ");
 }
 
 SmallVector<std::string> CheckOp::getErrorPieces() {
   SmallVector<std::string> pieces;
   for (StringRef piece : llvm::split(getMessage(), "{}"))
     pieces.push_back(piece.str());
-  pieces.front().insert(0, getLocationPrefix(getLoc()) + "error: ");
+  pieces.front().insert(0, getErrorPrefix(getLoc()));
   return pieces;
 }
 
-std::string nsa::getPrintfFormat(CheckOp check) {
-  SmallVector<std::string> pieces = check.getErrorPieces();
-  for (std::string &piece : pieces)
-    piece = llvm::join(llvm::split(piece, "%"), "%%");
-  return llvm::join(pieces, "%lld");
+std::string nsa::getPrintfFormat(CheckOp check, StringRef prefix) {
+  std::string message = replaceAll(escapeZeros(check.getMessage()), "%", "%%");
+  return replaceAll(prefix, "%", "%%") + replaceAll(message, "{}", "%lld");
+}
+
+void nsa::buildCheck(CodeBuilder &b, Operation *op, Value condition,
+                     const Twine &message, ValueRange values) {
+  if (!matchPattern(condition, m_One()))
+    CheckOp::create(
+        b, condition,
+        ("'" + op->getName().getStringRef() + "' op " + message).str(), values);
 }
 
 LogicalResult nsa::convertAssertToCheck(cf::AssertOp op,
                                         PatternRewriter &rewriter) {
   // A check would take `{}` for the place of a value.
-  std::string message = llvm::join(llvm::split(op.getMsg(), "{}"), "{ }");
+  std::string message = replaceAll(op.getMsg(), "{}", "{ }");
   if (!matchPattern(op.getArg(), m_One()))
     CheckOp::create(rewriter, op.getLoc(), op.getArg(), message, ValueRange());
   rewriter.eraseOp(op);

@@ -120,7 +120,8 @@ LogicalResult nsa::reifyShapes(ShapeRuleOpInterface op, OpBuilder &builder,
   if (probe.getFault())
     return failure();
 
-  IRShapeEvaluator evaluator(builder, op, /*emitsChecks=*/false);
+  CodeBuilder b(op.getLoc(), builder);
+  IRShapeEvaluator evaluator(b, op, /*emitsChecks=*/false);
   evaluator.run(op);
   for (auto [result, type] :
        llvm::zip_equal(evaluator.getResults(), op->getResultTypes())) {
@@ -129,7 +130,7 @@ LogicalResult nsa::reifyShapes(ShapeRuleOpInterface op, OpBuilder &builder,
     for (auto [size, declared] :
          llvm::zip_equal(*result.shape, cast<TensorType>(type).getShape())) {
       if (ShapedType::isDynamic(declared))
-        sizes.push_back(evaluator.materialize(size));
+        sizes.push_back(b.index(size));
       else
         sizes.push_back(builder.getIndexAttr(declared));
     }

@@ -48,6 +48,17 @@ private:
 std::optional<ShapeFault> findTypeFault(ShapeRuleOpInterface op,
                                         TypeRange operands, TypeRange results);
 
+/// The last stage of MLIR's verifier, less InferTypeOpInterface's part of it,
+/// which would only run the rule a second time.
+template <typename OpT, template <typename> class... Traits>
+LogicalResult verifyRegionsWithoutInference(Op<OpT, Traits...> op) {
+  return success(
+      ((std::is_same_v<Traits<OpT>, InferTypeOpInterface::Trait<OpT>> ||
+        succeeded(op_definition_impl::verifyRegionTrait<Traits<OpT>>(op))) &&
+       ...) &&
+      succeeded(cast<OpT>(op.getOperation()).verifyRegions()));
+}
+
 /// Whether `op` is known to pass all its run-time checks.
 bool isProvenValid(ShapeRuleOpInterface op);
 

@@ -105,7 +105,7 @@ void CompressOp::applyShapeRule(ShapeEvaluator &evaluator,
   Windowing windowing = readWindowing(evaluator, properties);
 
   CompressShapes shapes = getCompressShapes(evaluator, windowing, x, w, lens);
-  RuleResult &y = evaluator.addResult(x, shapes.y);
+  RuleResult &y = evaluator.addResult(x.elementType, shapes.y);
   if (windowing.layout == Layout::TND)
     y.rowBound = boundWindows(evaluator, windowing, shapes.x.front());
 }

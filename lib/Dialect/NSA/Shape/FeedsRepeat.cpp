@@ -1,6 +1,7 @@
-//===- FeedsRepeat.cpp - Shape of feeds-repeat ----------------------------===//
+//===- FeedsRepeat.cpp - Shape and folds of feeds-repeat ------------------===//
 
 #include "Dialect/NSA/Shape/ShapeEvaluator.h"
+#include "Dialect/NSA/IR/Canonicalization.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -25,5 +26,29 @@ void FeedsRepeatOp::applyShapeRule(ShapeEvaluator &evaluator,
                     "expected the sum of 'times' to be at most {} "
                     "(output_size), but found {}",
                     {outputSize, total});
-  evaluator.addResult(feeds, shape);
+  evaluator.addResult(feeds.elementType, shape);
+}
+
+OpFoldResult FeedsRepeatOp::foldProven(ShapeEvaluator &,
+                               RankedTensorType type) {
+  DenseElementsAttr times = getConstantElements(getTimes());
+  if (!times)
+    return nullptr;
+  if (matchPattern(times, m_One()) && times.size() == getOutputSize())
+    return getFeeds();
+
+  DenseElementsAttr feeds = getConstantElements(getFeeds());
+  if (!feeds || !isSmallEnoughToFold(type))
+    return nullptr;
+  int64_t width = type.getNumElements() / getOutputSize();
+  SmallVector<Attribute> elements;
+  auto row = feeds.value_begin<Attribute>();
+  for (const APInt &count : times.getValues<APInt>()) {
+    for (int64_t copy = 0; copy < count.getSExtValue(); ++copy)
+      elements.append(row, row + width);
+    row += width;
+  }
+  elements.resize(type.getNumElements(),
+                  FloatAttr::get(type.getElementType(), 0.0));
+  return DenseElementsAttr::get(type, elements);
 }

@@ -1,6 +1,10 @@
-//===- FillDiagonal.cpp - Shape of fill-diagonal --------------------------===//
+//===- FillDiagonal.cpp - Shape and folds of fill-diagonal ----------------===//
 
 #include "Dialect/NSA/Shape/FillDiagonal.h"
+
+#include "Dialect/NSA/IR/Canonicalization.h"
+#include "Dialect/NSA/IR/ShapeInterfaces.h"
+#include "Dialect/NSA/Shape/TypeMerging.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -36,4 +40,35 @@ void FillDiagonalV2Op::applyShapeRule(ShapeEvaluator &evaluator,
     llvm::fill(*shape, side);
   }
   evaluator.addResultLike(x, shape);
+}
+
+OpFoldResult FillDiagonalV2Op::foldProven(ShapeEvaluator &evaluator,
+                               RankedTensorType type) {
+  DenseElementsAttr x = getConstantElements(getX());
+  DenseElementsAttr value = getConstantElements(getValue());
+  if (!x || !value || !isSmallEnoughToFold(type))
+    return nullptr;
+  auto elements = llvm::to_vector(x.getValues<Attribute>());
+  Diagonal diagonal = getDiagonal(
+      evaluator, Shape(type.getShape().begin(), type.getShape().end()),
+      getWrap());
+  for (int64_t i = 0; i < *diagonal.count.known; ++i)
+    elements[i * *diagonal.step.known] = *value.value_begin<Attribute>();
+  return DenseElementsAttr::get(type, elements);
+}
+
+/// Skips a fill whose elements the next one overwrites.
+LogicalResult FillDiagonalV2Op::simplify(
+                                         PatternRewriter &rewriter) {
+  auto first = getX().getDefiningOp<FillDiagonalV2Op>();
+  if (!first || (first.getWrap() && !getWrap()))
+    return rewriter.notifyMatchFailure(*this, "no fill is overwritten");
+  // The second fill repeats the first one's checks of `x`, but no others.
+  if (!first.getValue().getType().hasStaticShape() ||
+      !isAsSpecific(first.getX().getType(), first.getType()) ||
+      findTypeFault(*this, {first.getX().getType(), getValue().getType()},
+                    getType()))
+    return rewriter.notifyMatchFailure(*this, "the first fill checks more");
+  rewriter.modifyOpInPlace(*this, [&] { getXMutable().set(first.getX()); });
+  return success();
 }

@@ -2,8 +2,8 @@
 
 #include "Dialect/NSA/Shape/IRShapeEvaluator.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "Dialect/NSA/IR/Checks.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
@@ -21,60 +21,46 @@ Shape IRShapeEvaluator::getResultShape(unsigned index) const {
   });
 }
 
-Value IRShapeEvaluator::materialize(const Size &size) {
-  if (size.known)
-    return arith::ConstantIndexOp::create(builder, op->getLoc(), *size.known);
-  assert(size.value && "every size of a ranked operand can be computed");
-  return size.value;
-}
-
-Value IRShapeEvaluator::materialize(Condition condition) {
-  if (!condition.known)
-    return condition.value;
-  return arith::ConstantOp::create(builder, op->getLoc(),
-                                   builder.getBoolAttr(*condition.known));
-}
-
-OpFoldResult IRShapeEvaluator::getFoldResult(const Size &size) {
-  if (size.known)
-    return builder.getIndexAttr(*size.known);
-  return size.value;
+Shape IRShapeEvaluator::getOperandShape(OpOperand &operand) {
+  return *getShapeIfRanked({operand.getOperandNumber(), "operand",
+                            cast<TensorType>(operand.get().getType()),
+                            /*elementType=*/nullptr});
 }
 
 Size IRShapeEvaluator::readSize(unsigned operand, int64_t dim) {
-  return Size(builder.createOrFold<tensor::DimOp>(
-      op->getLoc(), getOperandValue(operand), dim));
+  return b.createOrFold<tensor::DimOp>(getOperandValue(operand), dim);
 }
 
-Size IRShapeEvaluator::readEntry(unsigned operand, Value position) {
+Size IRShapeEvaluator::readIndex(unsigned operand) {
+  return getOperandValue(operand);
+}
+
+Size IRShapeEvaluator::readEntry(unsigned operand, const Size &position) {
   Value list = getOperandValue(operand);
   auto type = cast<TensorType>(list.getType());
   if (!type.hasRank())
-    list = tensor::CastOp::create(builder, op->getLoc(),
-                                  type.clone({ShapedType::kDynamic}), list);
-  Value entry =
-      tensor::ExtractOp::create(builder, op->getLoc(), list, position);
-  return Size(arith::IndexCastOp::create(builder, op->getLoc(),
-                                         builder.getIndexType(), entry));
+    list = tensor::CastOp::create(b, type.clone({ShapedType::kDynamic}), list);
+  Value entry = tensor::ExtractOp::create(b, list, b.index(position));
+  return getValueOrCreateCastToIndexLike(b, b.getLoc(), b.getIndexType(), entry);
 }
 
 Size IRShapeEvaluator::emit(Arithmetic kind, const Size &lhs, const Size &rhs) {
-  Location loc = op->getLoc();
-  Value a = materialize(lhs), b = materialize(rhs);
   switch (kind) {
   case Arithmetic::Add:
-    return Size(builder.createOrFold<arith::AddIOp>(loc, a, b));
+    return b.add(lhs, rhs);
   case Arithmetic::Sub:
-    return Size(builder.createOrFold<arith::SubIOp>(loc, a, b));
+    return b.sub(lhs, rhs);
   case Arithmetic::Mul:
-    return Size(builder.createOrFold<arith::MulIOp>(loc, a, b));
-  case Arithmetic::Div:
-    return Size(builder.createOrFold<arith::DivSIOp>(loc, a, b));
+    return b.mul(lhs, rhs);
+  case Arithmetic::Div: {
+    Value dividend = b.index(lhs);
+    return b.createOrFold<arith::DivSIOp>(dividend, b.index(rhs));
+  }
   // Not selects, on whose chains upstream's value bounds take exponential time.
   case Arithmetic::Min:
-    return Size(builder.createOrFold<arith::MinSIOp>(loc, a, b));
+    return b.min(lhs, rhs);
   case Arithmetic::Max:
-    return Size(builder.createOrFold<arith::MaxSIOp>(loc, a, b));
+    return b.max(lhs, rhs);
   }
   llvm_unreachable("unknown arithmetic");
 }
@@ -83,43 +69,32 @@ Condition IRShapeEvaluator::emit(Comparison kind, const Size &lhs,
                                  const Size &rhs) {
   auto predicate = kind == Comparison::Equal ? arith::CmpIPredicate::eq
                                              : arith::CmpIPredicate::sle;
-  Value a = materialize(lhs), b = materialize(rhs);
-  return Condition(arith::CmpIOp::create(builder, op->getLoc(), predicate, a, b)
-                       .getResult());
+  Value left = b.index(lhs);
+  return Value(arith::CmpIOp::create(b, predicate, left, b.index(rhs)));
 }
 
-Condition IRShapeEvaluator::emitEither(Condition lhs, Condition rhs) {
-  return Condition(
-      arith::OrIOp::create(builder, op->getLoc(), lhs.value, rhs.value)
-          .getResult());
+Condition IRShapeEvaluator::emit(Logic kind, Condition lhs, Condition rhs) {
+  return kind == Logic::Either ? b.either(lhs.value, rhs.value)
+                               : b.both(lhs.value, rhs.value);
 }
 
 Size IRShapeEvaluator::emitSelect(Condition condition, const Size &ifTrue,
                                   const Size &ifFalse) {
-  Value a = materialize(ifTrue), b = materialize(ifFalse);
-  return Size(builder.createOrFold<arith::SelectOp>(op->getLoc(),
-                                                    condition.value, a, b));
+  Value first = b.index(ifTrue);
+  return b.select(condition.value, first, b.index(ifFalse));
 }
 
-Shape IRShapeEvaluator::emitScan(unsigned operand, const Size &count,
-                                 ArrayRef<Size> state, ScanStep step) {
+Shape IRShapeEvaluator::emitLoop(const Size &count, ArrayRef<Size> state,
+                                 LoopStep step) {
   auto toValues = [&](ArrayRef<Size> sizes) {
-    return llvm::map_to_vector(
-        sizes, [&](const Size &size) { return materialize(size); });
+    return llvm::map_to_vector(sizes,
+                               [&](const Size &size) { return b.index(size); });
   };
-  auto toSizes = [](ValueRange values) {
-    return llvm::map_to_vector<4>(values, [](Value v) { return Size(v); });
+  auto buildBody = [&](Value position, ValueRange carried) {
+    return toValues(step(position, Shape(carried.begin(), carried.end())));
   };
-  Value first = materialize(Size(0)), end = materialize(count);
-  Value one = materialize(Size(1));
-  auto loop = scf::ForOp::create(
-      builder, op->getLoc(), first, end, one, toValues(state),
-      [&](OpBuilder &, Location loc, Value position, ValueRange carried) {
-        Size entry = readEntry(operand, position);
-        Shape next = step(Size(position), entry, toSizes(carried));
-        scf::YieldOp::create(builder, loc, toValues(next));
-      });
-  return toSizes(loop.getResults());
+  Values results = b.loop(0, count, toValues(state), buildBody);
+  return Shape(results.begin(), results.end());
 }
 
 void IRShapeEvaluator::emitCheck(Condition condition, const Twine &message,
@@ -130,9 +105,5 @@ void IRShapeEvaluator::emitCheck(Condition condition, const Twine &message,
   for (const Size &size : sizes)
     if (!size.known)
       values.push_back(size.value);
-  CheckOp::create(
-      builder, op->getLoc(), materialize(condition),
-      substituteKnown("'" + op->getName().getStringRef() + "' op " + message,
-                      sizes),
-      values);
+  buildCheck(b, op, b.truth(condition), substituteKnown(message, sizes), values);
 }

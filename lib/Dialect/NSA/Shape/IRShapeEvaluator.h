@@ -4,7 +4,7 @@
 #define LIB_DIALECT_NSA_SHAPE_IRSHAPEEVALUATOR_H
 
 #include "Dialect/NSA/Shape/ShapeEvaluator.h"
-#include "mlir/IR/Builders.h"
+#include "Dialect/NSA/Utils/CodeBuilder.h"
 
 namespace mlir::nsa {
 
@@ -15,37 +15,32 @@ namespace mlir::nsa {
 /// `getFault()` then tells the caller that the sizes mean nothing.
 class IRShapeEvaluator : public ShapeEvaluator {
 public:
-  /// Emits at the insertion point of `builder`.
-  IRShapeEvaluator(OpBuilder &builder, Operation *op, bool emitsChecks)
-      : ShapeEvaluator(op), builder(builder), op(op), emitsChecks(emitsChecks) {
-  }
+  /// Emits at the insertion point of `b`.
+  IRShapeEvaluator(CodeBuilder &b, Operation *op, bool emitsChecks)
+      : ShapeEvaluator(op), b(b), op(op), emitsChecks(emitsChecks) {}
 
+  /// The shape of a ranked operand.
+  Shape getOperandShape(OpOperand &operand);
   /// The shape of a result, after `run`. With a fault, it has 0 for each size
   /// that is not declared, and only keeps the IR well typed.
   Shape getResultShape(unsigned index = 0) const;
 
-  /// The size as a value of type `index`.
-  Value materialize(const Size &size);
-  Value materialize(Condition condition);
-  OpFoldResult getFoldResult(const Size &size);
-
-  /// Reads an entry of a rank-1 integer operand, as an `index`. A back end that
-  /// keeps tensors elsewhere overrides this and `readSize`.
-  virtual Size readEntry(unsigned operand, Value position);
+  /// A back end that keeps tensors elsewhere overrides this and `readSize`.
+  Size readEntry(unsigned operand, const Size &position) override;
 
 protected:
   Size readSize(unsigned operand, int64_t dim) override;
+  Size readIndex(unsigned operand) override;
   Size emit(Arithmetic kind, const Size &lhs, const Size &rhs) override;
   Condition emit(Comparison kind, const Size &lhs, const Size &rhs) override;
-  Condition emitEither(Condition lhs, Condition rhs) override;
+  Condition emit(Logic kind, Condition lhs, Condition rhs) override;
   Size emitSelect(Condition condition, const Size &ifTrue,
                   const Size &ifFalse) override;
-  Shape emitScan(unsigned operand, const Size &count, ArrayRef<Size> state,
-                 ScanStep step) override;
+  Shape emitLoop(const Size &count, ArrayRef<Size> state, LoopStep step) override;
   void emitCheck(Condition condition, const Twine &message,
                  ArrayRef<Size> sizes) override;
 
-  OpBuilder &builder;
+  CodeBuilder &b;
   Operation *op;
 
 private:

@@ -32,6 +32,12 @@ Size::Size(Value value) : value(value) {
     known = constant.getSExtValue();
 }
 
+Condition::Condition(Value value) : value(value) {
+  APInt constant;
+  if (matchPattern(value, m_ConstantInt(&constant)))
+    known = constant.isOne();
+}
+
 TensorType RuleResult::getType() const {
   if (!shape)
     return UnrankedTensorType::get(elementType);
@@ -64,6 +70,9 @@ void ShapeEvaluator::run(ShapeRuleOpInterface op) {
 //===----------------------------------------------------------------------===//
 
 RuleOperand ShapeEvaluator::getOperand(unsigned index, StringRef name) {
+  if (!segments.empty())
+    index = segments[index] == 0 ? operands.size()
+                                 : llvm::sum_of(segments.take_front(index));
   if (index >= operands.size() || !operands[index].type) {
     fail("requires operand '" + name + "'");
     return {index, name, nullptr, nullptr};
@@ -77,7 +86,7 @@ RuleOperand ShapeEvaluator::getOperand(unsigned index, StringRef name) {
 
 std::optional<RuleOperand> ShapeEvaluator::getOptionalOperand(unsigned index,
                                                               StringRef name) {
-  if (index >= operands.size())
+  if (segments.empty() ? index >= operands.size() : segments[index] == 0)
     return std::nullopt;
   return getOperand(index, name);
 }
@@ -148,31 +157,70 @@ static DenseIntElementsAttr getEntries(Attribute constant) {
   auto entries =
       dyn_cast_if_present<DenseIntElementsAttr>(getDenseElements(constant));
   if (!entries || !(entries.getElementType().isInteger(32) ||
-                    entries.getElementType().isInteger(64)))
+                    entries.getElementType().isInteger(64) ||
+                    entries.getElementType().isIndex()))
     return nullptr;
   return entries.isSplat() && entries.size() > kMaxScannedSplat ? nullptr
                                                                 : entries;
 }
 
+Size ShapeEvaluator::getIndex(unsigned operand) {
+  auto constant = dyn_cast_if_present<IntegerAttr>(operands[operand].constant);
+  Size index = constant ? Size(constant.getValue().getSExtValue())
+                        : readIndex(operand);
+  index.origin = Origin{operand, Origin::kElements};
+  return index;
+}
+
+Size ShapeEvaluator::getEntry(const RuleOperand &list, int64_t position) {
+  DenseIntElementsAttr entries = getEntries(operands[list.index].constant);
+  Size entry = entries && position < entries.size()
+                   ? Size((*(entries.begin() + position)).getSExtValue())
+                   : readEntry(list.index, position);
+  entry.origin = Origin{list.index, Origin::kElements};
+  return entry;
+}
+
 Shape ShapeEvaluator::scan(const RuleOperand &list, Shape state,
                            ScanStep step) {
-  Size count = getShape(list, 1).front();
+  return scanJointly(list, std::move(state),
+                     [&](Size position, ArrayRef<Size> entries, Shape state) {
+                       return step(position, entries.front(), std::move(state));
+                     });
+}
+
+Shape ShapeEvaluator::scanJointly(ArrayRef<RuleOperand> lists, Shape state,
+                                  JointScanStep step) {
+  Size count = getShape(lists.front(), 1).front();
+  for (const RuleOperand &list : lists.drop_front())
+    count = expectSize(list, getShape(list, 1), 0, count,
+                       "the entries of '" + lists.front().name + "'");
   if (fault)
     return state;
-  scannedOperands.push_back(list.index);
+  SmallVector<DenseIntElementsAttr, 2> constants;
+  for (const RuleOperand &list : lists) {
+    scannedOperands.push_back(list.index);
+    constants.push_back(getEntries(operands[list.index].constant));
+  }
   if (count.known == 0)
     return state;
-  DenseIntElementsAttr entries = getEntries(operands[list.index].constant);
-  if (!entries) {
+
+  Shape entries(lists.size());
+  if (llvm::is_contained(constants, DenseIntElementsAttr())) {
     hasOpenRequirement = true;
-    return emitScan(list.index, count, state, step);
+    return emitLoop(count, state, [&](Size position, Shape state) {
+      for (auto [entry, list] : llvm::zip_equal(entries, lists))
+        entry = readEntry(list.index, position);
+      return step(position, entries, std::move(state));
+    });
   }
-  for (auto [position, bits] : llvm::enumerate(entries)) {
-    Size entry = bits.getSExtValue();
-    entry.origin = Origin{list.index, Origin::kElements};
-    state = step(static_cast<int64_t>(position), entry, std::move(state));
-    if (fault)
-      break;
+  for (int64_t position = 0; position < constants.front().size() && !fault;
+       ++position) {
+    for (auto [entry, list, constant] : llvm::zip(entries, lists, constants)) {
+      entry = (*(constant.begin() + position)).getSExtValue();
+      entry.origin = Origin{list.index, Origin::kElements};
+    }
+    state = step(position, entries, std::move(state));
   }
   return state;
 }
@@ -290,7 +338,15 @@ Condition ShapeEvaluator::either(Condition lhs, Condition rhs) {
     return *lhs.known ? lhs : rhs;
   if (rhs.known)
     return *rhs.known ? rhs : lhs;
-  return emitEither(lhs, rhs);
+  return emit(Logic::Either, lhs, rhs);
+}
+
+Condition ShapeEvaluator::both(Condition lhs, Condition rhs) {
+  if (lhs.known)
+    return *lhs.known ? rhs : lhs;
+  if (rhs.known)
+    return *rhs.known ? lhs : rhs;
+  return emit(Logic::Both, lhs, rhs);
 }
 
 Condition ShapeEvaluator::isEmpty(ArrayRef<Size> shape) {
@@ -401,10 +457,10 @@ Size ShapeEvaluator::sumCounts(const RuleOperand &list) {
 // Results
 //===----------------------------------------------------------------------===//
 
-RuleResult &ShapeEvaluator::addResult(const RuleOperand &model,
+RuleResult &ShapeEvaluator::addResult(Type elementType,
                                       std::optional<ArrayRef<Size>> shape) {
   RuleResult &result = results.emplace_back();
-  result.elementType = model.elementType;
+  result.elementType = elementType;
   if (!shape)
     return result;
   result.shape.emplace(*shape);
@@ -415,7 +471,7 @@ RuleResult &ShapeEvaluator::addResult(const RuleOperand &model,
 
 void ShapeEvaluator::addResultLike(const RuleOperand &model,
                                    std::optional<ArrayRef<Size>> shape) {
-  RuleResult &result = addResult(model, shape);
+  RuleResult &result = addResult(model.elementType, shape);
   auto type = dyn_cast_if_present<RankedTensorType>(model.type);
   if (type && result.shape && result.shape->size() == type.getShape().size())
     result.encoding = type.getEncoding();

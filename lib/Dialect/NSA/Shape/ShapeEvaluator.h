@@ -82,6 +82,9 @@ public:
   /// \name Inputs of a rule
   /// @{
   std::optional<Chip> getChip() const { return chip; }
+  /// For an op with several optional operands: from now on an operand's index
+  /// is its place in the op's definition, whichever others are absent.
+  void setOperandSegments(ArrayRef<int32_t> sizes) { segments = sizes; }
   RuleOperand getOperand(unsigned index, StringRef name);
   std::optional<RuleOperand> getOptionalOperand(unsigned index, StringRef name);
   /// The value of a required attribute, which must be `minimum` or more.
@@ -91,10 +94,19 @@ public:
   /// The shape of an operand of `minRank` or more, if its rank is known.
   std::optional<Shape> getShapeIfRanked(const RuleOperand &operand,
                                         int64_t minRank = 0);
+  /// The value of an operand of type `index`.
+  Size getIndex(unsigned operand);
+  /// One entry of a rank-1 integer operand.
+  Size getEntry(const RuleOperand &list, int64_t position);
 
   using ScanStep = function_ref<Shape(Size position, Size entry, Shape state)>;
   /// Passes `state` through `step` for each entry of a rank-1 integer operand.
   Shape scan(const RuleOperand &list, Shape state, ScanStep step);
+  using JointScanStep =
+      function_ref<Shape(Size position, ArrayRef<Size> entries, Shape state)>;
+  /// The same for several lists side by side, which must be equally long.
+  Shape scanJointly(ArrayRef<RuleOperand> lists, Shape state,
+                    JointScanStep step);
   /// @}
 
   /// \name Arithmetic, signed and 64 bits wide
@@ -115,6 +127,7 @@ public:
   Condition equal(const Size &lhs, const Size &rhs);
   Condition atMost(const Size &lhs, const Size &rhs);
   Condition either(Condition lhs, Condition rhs);
+  Condition both(Condition lhs, Condition rhs);
   Condition isEmpty(ArrayRef<Size> shape);
   /// @}
 
@@ -139,33 +152,35 @@ public:
   Size sumCounts(const RuleOperand &list);
   /// @}
 
-  /// Adds a result with the element type of `model`.
-  RuleResult &addResult(const RuleOperand &model,
-                        std::optional<ArrayRef<Size>> shape);
-  /// Adds a result that also keeps the encoding of `model`.
+  RuleResult &addResult(Type elementType, std::optional<ArrayRef<Size>> shape);
+  /// Adds a result with the element type and the encoding of `model`.
   void addResultLike(const RuleOperand &model,
                      std::optional<ArrayRef<Size>> shape);
 
 protected:
   enum class Arithmetic : uint8_t { Add, Sub, Mul, Div, Min, Max };
   enum class Comparison : uint8_t { Equal, AtMost };
+  enum class Logic : uint8_t { Either, Both };
 
   /// \name What stands in for anything not known at compile time
   /// @{
   virtual Size readSize(unsigned operand, int64_t dim) { return {}; }
+  virtual Size readIndex(unsigned operand) { return {}; }
+  virtual Size readEntry(unsigned operand, const Size &position) { return {}; }
   virtual Size emit(Arithmetic kind, const Size &lhs, const Size &rhs) {
     return {};
   }
   virtual Condition emit(Comparison kind, const Size &lhs, const Size &rhs) {
     return {};
   }
-  virtual Condition emitEither(Condition lhs, Condition rhs) { return {}; }
+  virtual Condition emit(Logic kind, Condition lhs, Condition rhs) { return {}; }
   virtual Size emitSelect(Condition condition, const Size &ifTrue,
                           const Size &ifFalse) {
     return {};
   }
-  virtual Shape emitScan(unsigned operand, const Size &count,
-                         ArrayRef<Size> state, ScanStep step) {
+  using LoopStep = function_ref<Shape(Size position, Shape state)>;
+  virtual Shape emitLoop(const Size &count, ArrayRef<Size> state,
+                         LoopStep step) {
     return Shape(state.size());
   }
   /// `checkedSum` scans the counts of `operand`, one by one.
@@ -193,6 +208,7 @@ private:
   SmallVector<OperandInfo, 4> operands;
   std::optional<Chip> chip;
   ValueRange values;
+  ArrayRef<int32_t> segments;
   SmallVector<RuleResult, 2> results;
   SmallVector<unsigned, 2> scannedOperands;
   std::optional<ShapeFault> fault;

@@ -11,7 +11,8 @@ namespace mlir::nsa {
 
 /// The fact about an operand that a size comes from.
 struct Origin {
-  /// Values of `dim` that stand for the operand's elements and for its rank.
+  /// Values of `dim` that stand for the operand's elements, or its value if it
+  /// is an index, and for its rank.
   static constexpr int kElements = -1, kRank = -2;
 
   unsigned operand;
@@ -24,7 +25,7 @@ struct Origin {
 struct Size {
   Size() = default;
   Size(int64_t known) : known(known) {}
-  explicit Size(Value value);
+  Size(Value value);
 
   std::optional<int64_t> known;
   Value value;
@@ -35,7 +36,7 @@ struct Size {
 struct Condition {
   Condition() = default;
   Condition(bool known) : known(known) {}
-  explicit Condition(Value value) : value(value) {}
+  Condition(Value value);
 
   bool isTrue() const { return known == true; }
   bool isFalse() const { return known == false; }

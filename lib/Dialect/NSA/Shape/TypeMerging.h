@@ -15,6 +15,11 @@ Type getMostSpecificType(Type type, Type fact);
 /// are equal, or tensors of one element type.
 Type getLeastSpecificType(Type lhs, Type rhs);
 
+/// Whether `type` says all that `other` says.
+inline bool isAsSpecific(Type type, Type other) {
+  return getMostSpecificType(other, type) == type;
+}
+
 } // namespace mlir::nsa
 
 #endif // LIB_DIALECT_NSA_SHAPE_TYPEMERGING_H

@@ -1,8 +1,8 @@
 //===- InferShapes.cpp - Sharpening types through a module ----------------===//
 
-#include "Dialect/NSA/Transforms/Inference/Contradictions.h"
-#include "Dialect/NSA/Transforms/Inference/Rewrite.h"
+#include "Dialect/NSA/Analysis/Contradictions.h"
 #include "Dialect/NSA/Transforms/Passes.h"
+#include "Dialect/NSA/Transforms/Rewrite.h"
 
 namespace mlir::nsa {
 #define GEN_PASS_DEF_INFERSHAPESPASS

@@ -1,0 +1,117 @@
+//===- OperatorLowering.cpp - What happens around a lowering --------------===//
+
+#include "Conversion/NSAToLinalg/OperatorLowering.h"
+
+#include "mlir/IR/Iterators.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::nsa;
+
+static Value getSharpestSource(Value value) {
+  while (auto cast = value.getDefiningOp<tensor::CastOp>()) {
+    if (!tensor::preservesStaticInformation(cast.getType(),
+                                            cast.getSource().getType()) &&
+        cast.getType().hasRank())
+      break;
+    value = cast.getSource();
+  }
+  return value;
+}
+
+static OpOperand *findUnrankedOperand(Operation *op) {
+  for (OpOperand &operand : op->getOpOperands())
+    if (!isa<RankedTensorType>(getSharpestSource(operand.get()).getType()))
+      return &operand;
+  return nullptr;
+}
+
+
+LogicalResult nsa::sharpenOperands(RewriterBase &rewriter, Operation *op) {
+  if (findUnrankedOperand(op))
+    return rewriter.notifyMatchFailure(op, "an operand is unranked");
+  rewriter.modifyOpInPlace(op, [&] {
+    for (OpOperand &operand : op->getOpOperands())
+      operand.set(getSharpestSource(operand.get()));
+  });
+  return success();
+}
+
+/// Whether the static sizes alone overflow when multiplied. Such a tensor
+/// exists only if another size is 0, and its dimensions cannot be merged.
+static bool isVast(Type type) {
+  int64_t product = 1;
+  return llvm::any_of(cast<TensorType>(type).getShape(), [&](int64_t size) {
+    return size > 0 && llvm::MulOverflow(product, size, product);
+  });
+}
+
+/// Results that need no computing, as a check has failed, or they are empty or
+/// sum no terms. Gives none for any other op.
+static Values createTrivialResults(Operation *op,
+                                               TensorBuilder &b, IRShapeEvaluator &sizes) {
+  auto isEmpty = [](const RuleResult &result) {
+    TensorType type = result.getType();
+    return isVast(type) || llvm::is_contained(type.getShape(), 0);
+  };
+  bool hasNoTerms = llvm::any_of(op->getOperandTypes(), isVast);
+  if (!sizes.getFault() && !hasNoTerms &&
+      !llvm::all_of(sizes.getResults(), isEmpty))
+    return {};
+  return llvm::map_to_vector(op->getResults(), [&](OpResult result) {
+    Shape shape = sizes.getResultShape(result.getResultNumber());
+    Type element = getElementTypeOrSelf(result);
+    return hasNoTerms ? b.createZeros(shape, element)
+                      : b.createEmpty(shape, element);
+  });
+}
+
+
+SmallVector<Operation *> nsa::replaceOperator(RewriterBase &rewriter,
+                                              ShapeRuleOpInterface op,
+                                              TensorBuilder &b,
+                                              IRShapeEvaluator &sizes,
+                                              function_ref<Values()> lower) {
+  Operation *previous = op->getPrevNode();
+  sizes.run(op);
+  Values results = createTrivialResults(op, b, sizes);
+  if (results.empty())
+    results = lower();
+  for (auto [result, type] : llvm::zip_equal(results, op->getResultTypes()))
+    result = b.castTensor(result, type);
+
+  // Arithmetic that folds leaves constants and sizes that nothing uses.
+  SmallVector<Operation *> built;
+  auto isResult = [&](Value value) {
+    return llvm::is_contained(results, value);
+  };
+  auto eraseIfUnused = [&](Operation *inner) {
+    if (isOpTriviallyDead(inner) &&
+        llvm::none_of(inner->getResults(), isResult))
+      rewriter.eraseOp(inner);
+  };
+  for (Operation *next = op->getPrevNode(); next != previous;)
+    std::exchange(next, next->getPrevNode())
+        ->walk<WalkOrder::PostOrder, ReverseIterator>(eraseIfUnused);
+  for (Operation *next = op->getPrevNode(); next != previous;
+       next = next->getPrevNode())
+    built.push_back(next);
+  rewriter.replaceOp(op, results);
+  return built;
+}
+
+LogicalResult nsa::reportUnlowered(Operation *root) {
+  // The first op that is left names the cause; the others may follow from it.
+  WalkResult result = root->walk([](ShapeRuleOpInterface op) -> WalkResult {
+    OpOperand *operand = findUnrankedOperand(op);
+    if (!operand)
+      return op.emitOpError("has no lowering to linalg");
+    return op.emitOpError("expected operand #")
+           << operand->getOperandNumber()
+           << " to be ranked, but found the unranked "
+           << operand->get().getType()
+           << "; run --nsa-infer-shapes first, after --nsa-refine-arguments if "
+              "an argument is unranked";
+  });
+  return failure(result.wasInterrupted());
+}

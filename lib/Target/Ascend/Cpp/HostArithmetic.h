@@ -1,0 +1,15 @@
+//===- HostArithmetic.h - Scalar ops that EmitC gets wrong ------*- C++ -*-===//
+
+#ifndef LIB_TARGET_ASCEND_CPP_HOSTARITHMETIC_H
+#define LIB_TARGET_ASCEND_CPP_HOSTARITHMETIC_H
+
+#include "mlir/IR/Operation.h"
+
+namespace mlir::nsa {
+
+/// Rewrites the scalar ops under `root` whose C++ would compute something else.
+void prepareHostArithmetic(Operation *root);
+
+} // namespace mlir::nsa
+
+#endif // LIB_TARGET_ASCEND_CPP_HOSTARITHMETIC_H

@@ -1,0 +1,29 @@
+# The stand-in is laid out as a CANN toolkit, with one library for all calls.
+set(toolkit lib/nsa/ascend-stand-in)
+
+add_library(NSAAscendStandIn SHARED
+  Compress.cpp
+  Device.cpp
+  DataTypes.cpp
+  Launch.cpp
+  Operators.cpp
+  Runtime.cpp)
+target_compile_features(NSAAscendStandIn PRIVATE cxx_std_17)
+target_compile_options(NSAAscendStandIn PRIVATE -Wall -Wextra -Wno-unused-parameter
+  $<$<BOOL:${NSA_WARNINGS_AS_ERRORS}>:-Werror>)
+target_include_directories(NSAAscendStandIn PUBLIC include PRIVATE ${NSA_SOURCE_DIR}/lib)
+set_target_properties(NSAAscendStandIn PROPERTIES
+  OUTPUT_NAME ascendcl
+  LIBRARY_OUTPUT_DIRECTORY ${NSA_BINARY_DIR}/${toolkit}/lib64)
+add_dependencies(nsa-tools NSAAscendStandIn)
+
+file(GLOB_RECURSE headers RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  CONFIGURE_DEPENDS include/*.h)
+foreach(header IN LISTS headers)
+  configure_file(${header} ${NSA_BINARY_DIR}/${toolkit}/${header} COPYONLY)
+endforeach()
+
+if(NSA_INSTALL)
+  install(TARGETS NSAAscendStandIn DESTINATION ${toolkit}/lib64)
+  install(DIRECTORY include DESTINATION ${toolkit})
+endif()

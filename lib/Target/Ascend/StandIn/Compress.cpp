@@ -1,0 +1,185 @@
+//===- Compress.cpp - The stand-in's NsaCompress and its gradient ---------===//
+
+#include "Target/Ascend/StandIn/Launch.h"
+#include "aclnnop/aclnn_nsa_compress.h"
+#include "aclnnop/aclnn_nsa_compress_grad.h"
+
+#include <cstring>
+
+using namespace nsa_stand_in;
+
+/// The workspace that CANN's kernels keep for themselves.
+static constexpr uint64_t kSystemWorkspace = 16 << 20;
+
+namespace {
+/// What both calls take, checked.
+struct Windows {
+  /// `tilingError` is the status with which the call reports its tiling's
+  /// faults.
+  Windows(const Plan &plan, View input, View weight, const View &output,
+          const Sizes &ends, int64_t block, int64_t stride, int tilingError);
+
+  /// Calls `visit(k, row, head)` for each token and head of `window`, with the
+  /// positions of its weight in `w`, of its first element in `x`, and of its
+  /// first element in the window's row.
+  template <typename Visit>
+  void forEachTerm(int64_t window, Visit visit) const {
+    for (int64_t k = 0; k < block; ++k)
+      for (int64_t head = 0; head < heads; ++head)
+        visit(k * heads + head,
+              ((starts[window] + k) * heads + head) * headSize,
+              head * headSize);
+  }
+
+  View x, w;
+  int64_t block, heads, headSize;
+  /// The first token of each window.
+  Sizes starts;
+  bool skipsInnerSequence = false;
+};
+} // namespace
+
+Windows::Windows(const Plan &plan, View input, View weight, const View &output,
+                 const Sizes &ends, int64_t block, int64_t stride,
+                 int tilingError)
+    : x(std::move(input)), w(std::move(weight)), block(block) {
+  expectValid(x.type == w.type && x.type == output.type,
+              "the data types differ");
+  expectValid(x.rank() == 3 && x.sizes[1] > 0 && x.sizes[2] > 0,
+              "the input is not [T, N, D] with N and D above 0");
+  heads = x.sizes[1];
+  headSize = x.sizes[2];
+  expectValid(w.sizes == Sizes{block, heads}, "the weight is not [block, N]");
+  expectValid(!ends.empty(), "there are no sequence lengths");
+  expect(plan.chip.hasCompress, ACLNN_ERR_INNER_FIND_KERNEL_ERROR,
+         "this chip has no kernel for the operator");
+  expect(x.type == ACL_FLOAT16 || x.type == ACL_BF16, tilingError,
+         "the data type is neither f16 nor bf16");
+  expect(stride > 0 && stride % 16 == 0 && block % 16 == 0 && block >= stride,
+         tilingError,
+         "the block size and the stride are not multiples of 16, or the stride "
+         "is the larger");
+  expect(x.count() > 0, tilingError, "the input is empty");
+
+  // CANN checks none of the following, and would misbehave.
+  int64_t begin = 0;
+  bool isAfterGap = false;
+  for (int64_t end : ends) {
+    expectValid(end >= begin && end <= x.sizes[0],
+                "the end offsets fall, or exceed T");
+    bool hasWindow = end - begin >= block;
+    skipsInnerSequence |= hasWindow && isAfterGap;
+    isAfterGap |= !hasWindow && !starts.empty();
+    for (int64_t start = begin; end - start >= block; start += stride)
+      starts.push_back(start);
+    begin = end;
+  }
+  expectValid(begin == x.sizes[0], "the last end offset is not T");
+  expectValid(!starts.empty(), "no sequence has a window");
+  expectValid(output.sizes ==
+                  Sizes{static_cast<int64_t>(starts.size()), heads, headSize},
+              "the compressed tensor is not [windows, N, D]");
+  expectValid(x.count() < int64_t{1} << 32, "the offsets overflow 32 bits");
+}
+
+/// Whether one core's share of the heads fits its unified buffer.
+static bool fitsBuffer(const Chip &chip, const Windows &windows,
+                       int64_t stride) {
+  int64_t block = windows.block;
+  int64_t heads = (windows.heads + chip.cores - 1) / chip.cores;
+  int64_t paddedWeights = (heads + 15) / 16 * 16 * block * (2 + 4 + 32);
+  int64_t partialSums = 2 * (block + stride - 1) / stride - 1;
+  int64_t rows = windows.headSize * (4 * partialSums + 2 + 10);
+  return paddedWeights + heads * (32 * block + rows) <= chip.bufferBytes;
+}
+
+aclnnStatus aclnnNsaCompressGetWorkspaceSize(
+    const aclTensor *input, const aclTensor *weight,
+    const aclIntArray *actSeqLenOptional, char *layoutOptional,
+    int64_t compressBlockSize, int64_t compressStride, int64_t actSeqLenType,
+    aclTensor *output, uint64_t *workspaceSize, aclOpExecutor **executor) {
+  return planLaunch(__func__, workspaceSize, executor, [&](Plan &plan) {
+    View x = plan.read(input), w = plan.read(weight), y = plan.read(output);
+    expectValid(layoutOptional && std::strcmp(layoutOptional, "TND") == 0,
+                "the layout is not TND");
+    expectValid(actSeqLenType == 0, "the lengths are not end offsets");
+    expectValid(actSeqLenOptional, "there are no sequence lengths");
+    Windows windows(plan, x, w, y, plan.read(actSeqLenOptional),
+                    compressBlockSize, compressStride, ACLNN_ERR_INNER_NULLPTR);
+    expect(fitsBuffer(plan.chip, windows, compressStride),
+           ACLNN_ERR_INNER_NULLPTR,
+           "the working set exceeds the unified buffer");
+
+    plan.workspaceSize = kSystemWorkspace;
+    plan.kernel = [windows, y] {
+      int64_t width = windows.heads * windows.headSize;
+      for (int64_t window = 0; window < y.sizes[0]; ++window) {
+        std::vector<double> sums(width);
+        windows.forEachTerm(window, [&](int64_t k, int64_t row, int64_t head) {
+          double weight = windows.w.load(k);
+          for (int64_t d = 0; d < windows.headSize; ++d)
+            sums[head + d] += windows.x.load(row + d) * weight;
+        });
+        for (int64_t i = 0; i < width; ++i)
+          y.store(window * width + i, sums[i]);
+      }
+    };
+  });
+}
+NSA_DEFINE_SECOND_PHASE(aclnnNsaCompress)
+
+static void computeGradients(const Windows &windows, const View &dy,
+                             const View &dx, const View &dw) {
+  int64_t width = windows.heads * windows.headSize;
+  std::vector<double> dxSums(dx.count()), dwSums(dw.count()), gradient(width);
+  for (int64_t window = 0; window < dy.sizes[0]; ++window) {
+    for (int64_t i = 0; i < width; ++i)
+      gradient[i] = dy.load(window * width + i);
+    windows.forEachTerm(window, [&](int64_t k, int64_t row, int64_t head) {
+      double weight = windows.w.load(k);
+      for (int64_t d = 0; d < windows.headSize; ++d) {
+        dxSums[row + d] += gradient[head + d] * weight;
+        dwSums[k] += gradient[head + d] * windows.x.load(row + d);
+      }
+    });
+  }
+  for (size_t i = 0; i < dxSums.size(); ++i)
+    dx.store(i, dxSums[i]);
+  for (size_t i = 0; i < dwSums.size(); ++i)
+    dw.store(i, dwSums[i]);
+}
+
+aclnnStatus aclnnNsaCompressGradGetWorkspaceSize(
+    const aclTensor *outputGrad, const aclTensor *input,
+    const aclTensor *weight, const aclIntArray *actSeqLenOptional,
+    int64_t compressBlockSize, int64_t compressStride, int64_t actSeqLenType,
+    char *layoutOptional, const aclTensor *inputGradOut,
+    const aclTensor *weightGradOut, uint64_t *workspaceSize,
+    aclOpExecutor **executor) {
+  return planLaunch(__func__, workspaceSize, executor, [&](Plan &plan) {
+    View dy = plan.read(outputGrad), x = plan.read(input),
+         w = plan.read(weight);
+    View dx = plan.read(inputGradOut), dw = plan.read(weightGradOut);
+    expectValid(!layoutOptional || std::strcmp(layoutOptional, "TND") == 0,
+                "the layout is not TND");
+    expectValid(actSeqLenType == 0, "the stand-in takes only end offsets");
+    expect(actSeqLenOptional, ACLNN_ERR_INNER_TILING_ERROR,
+           "there are no sequence lengths");
+    Windows windows(plan, x, w, dy, plan.read(actSeqLenOptional),
+                    compressBlockSize, compressStride,
+                    ACLNN_ERR_INNER_TILING_ERROR);
+    expect(windows.headSize % 16 == 0, ACLNN_ERR_INNER_TILING_ERROR,
+           "the head size is not a multiple of 16");
+    expectValid(dx.sizes == x.sizes && dx.type == x.type &&
+                    dw.sizes == w.sizes && dw.type == w.type,
+                "a gradient's shape or type is not that of its operand");
+    expectValid(!windows.skipsInnerSequence,
+                "a sequence without a window lies between two that have one, "
+                "after which the kernel may use the wrong rows");
+
+    plan.workspaceSize = kSystemWorkspace + (1 << 20) +
+                         4 * (w.count() * plan.chip.cores + x.count());
+    plan.kernel = [=] { computeGradients(windows, dy, dx, dw); };
+  });
+}
+NSA_DEFINE_SECOND_PHASE(aclnnNsaCompressGrad)

@@ -1,0 +1,211 @@
+//===- GeluGrad.cpp - The kernel of the GELU gradient ---------------------===//
+//
+//   parallel for each vector of elements:
+//     dx = dy * (x < 0 ? tail(|x|) : 1 - tail(|x|))
+//
+// gelu'(x) = 1 - gelu'(-x), so only the tail gelu'(-a) for a = |x| is computed,
+// which keeps small results accurate. It is plain arithmetic, because a call to
+// exp or erf would not vectorise. Each form is exactly 1/2 at 0, and exactly 0
+// at the limit to which it clamps a. scripts/fit_gelu.py gives the polynomials.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Target/CPU/Kernels/KernelEvaluator.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::nsa;
+
+namespace {
+/// Builds f32 arithmetic.
+class Derivative {
+public:
+  explicit Derivative(KernelBuilder &b) : b(b) {}
+
+  /// gelu'(x), accurate enough for a result of `bitWidth` bits.
+  Value build(Value x, Approximate approximate, unsigned bitWidth);
+
+private:
+  Value constant(double value) {
+    return arith::ConstantOp::create(b, b.getFloatAttr(b.getF32Type(), value));
+  }
+  Value mul(Value lhs, Value rhs) { return arith::MulFOp::create(b, lhs, rhs); }
+  Value fma(Value lhs, Value rhs, Value addend) {
+    return cpu::MulAddOp::create(b, lhs, rhs, addend);
+  }
+  /// The coefficient of the highest power comes first.
+  Value polynomial(Value x, ArrayRef<double> coefficients);
+  /// The smaller of the two, or NaN.
+  Value clamp(Value a, double limit);
+  /// 2^(lhs * rhs) for an exponent from -127, which gives 0, up to 0.
+  Value exp2(Value lhs, Value rhs);
+
+  Value getExactTail(Value a);
+  Value getTanhTail(Value a);
+  Value getCoarseTail(Value a, double slope, double limit,
+                      ArrayRef<double> base);
+
+  KernelBuilder &b;
+};
+} // namespace
+
+Value Derivative::polynomial(Value x, ArrayRef<double> coefficients) {
+  Value result = constant(coefficients.front());
+  for (double coefficient : coefficients.drop_front())
+    result = fma(result, x, constant(coefficient));
+  return result;
+}
+
+Value Derivative::clamp(Value a, double limit) {
+  Value bound = constant(limit);
+  Value isAbove = arith::CmpFOp::create(b, arith::CmpFPredicate::OGT, a, bound);
+  return arith::SelectOp::create(b, isAbove, bound, a);
+}
+
+Value Derivative::exp2(Value lhs, Value rhs) {
+  // Adding this rounds to an integer, and leaves it biased in the low bits.
+  Value rounder = constant(0x1.8p23 + 127);
+  Value biased = fma(lhs, rhs, rounder);
+  Value fraction = fma(lhs, rhs, arith::SubFOp::create(b, rounder, biased));
+  Value bits = arith::BitcastOp::create(b, b.getI32Type(), biased);
+  bits =
+      arith::ShLIOp::create(b, bits, arith::ConstantIntOp::create(b, 23, 32));
+  Value scale = arith::BitcastOp::create(b, b.getF32Type(), bits);
+  return mul(polynomial(fraction, {0.00132647425, 0.009671518, 0.0555073376,
+                                   0.24022242, 0.693146978, 1}),
+             scale);
+}
+
+/// exp(-a^2 / 2) * (M(a) - a / sqrt(2 pi)), where M(a) is Phi(-a) over that
+/// same exponential: a polynomial in a / (a + 3).
+Value Derivative::getExactTail(Value a) {
+  using namespace llvm::numbers;
+  a = clamp(a, 13.26);
+  Value u =
+      arith::DivFOp::create(b, a, arith::AddFOp::create(b, a, constant(3)));
+  Value ratio = polynomial(
+      u, {0.109260116, -0.181010905, -0.28350178, 1.05309917, -1.1968407, 0.5});
+  Value factor = fma(a, constant(-inv_sqrtpi * inv_sqrt2), ratio);
+  return mul(factor, exp2(a, mul(a, constant(-log2e / 2))));
+}
+
+/// With z = sqrt(8 / pi) * (a + 0.044715 a^3), e = exp(-z) and r = 1 / (1 + e),
+/// the tail is e * r * (1 - a * z' * r).
+Value Derivative::getTanhTail(Value a) {
+  using namespace llvm::numbers;
+  const double linear = 2 * sqrt2 * inv_sqrtpi, cubic = 0.044715 * linear;
+  a = clamp(a, 10.03);
+  Value square = mul(a, a), one = constant(1);
+  Value e = exp2(a, polynomial(square, {-cubic * log2e, -linear * log2e}));
+  Value r = arith::DivFOp::create(b, one, arith::AddFOp::create(b, one, e));
+  Value slope = mul(a, polynomial(square, {-3 * cubic, -linear}));
+  return mul(mul(e, r), fma(slope, r, one));
+}
+
+/// (1/2 - slope * a) * base(a)^8. The first factor has the tail's zero; three
+/// squarings give the decay for half the cost of an exponential.
+Value Derivative::getCoarseTail(Value a, double slope, double limit,
+                                ArrayRef<double> base) {
+  a = clamp(a, limit);
+  Value decay = polynomial(a, base);
+  for (int squarings = 0; squarings < 3; ++squarings)
+    decay = mul(decay, decay);
+  return mul(polynomial(a, {-slope, 0.5}), decay);
+}
+
+Value Derivative::build(Value x, Approximate approximate, unsigned bitWidth) {
+  Value a = math::AbsFOp::create(b, x), tail;
+  bool isTanh = approximate == Approximate::Tanh;
+  if (bitWidth > 16)
+    tail = isTanh ? getTanhTail(a) : getExactTail(a);
+  else if (isTanh)
+    tail = getCoarseTail(a, 0.664485893, 7.25,
+                         {-1.05285033e-05, 0.000199555336, -0.00150698507,
+                          0.00594090592, -0.00636619033, -0.0466714768,
+                          -0.0335882308, 1});
+  else
+    tail = getCoarseTail(a, 0.665077995, 6.75,
+                         {1.04921325e-05, -0.000362662534, 0.00321327297,
+                          -0.00384262487, -0.0477416761, -0.0332002334, 1});
+
+  // A blend reads the sign bit directly, which spares a comparison.
+  Value bits = arith::BitcastOp::create(b, b.getI32Type(), x);
+  Value isNegative =
+      arith::CmpIOp::create(b, arith::CmpIPredicate::slt, bits,
+                            arith::ConstantIntOp::create(b, 0, 32));
+  return arith::SelectOp::create(b, isNegative, tail,
+                                 arith::SubFOp::create(b, constant(1), tail));
+}
+
+namespace {
+/// How the result's loops read an operand that may be broadcast.
+class BroadcastOperand {
+public:
+  BroadcastOperand(OpOperand &operand, KernelEvaluator &sizes)
+      : sizes(sizes), b(sizes.b), tensor(operand.get()) {
+    Shape result = sizes.getResultShape();
+    Shape shape = sizes.getOperandShape(operand);
+    int loop = result.size() - shape.size();
+    for (const Size &size : shape) {
+      if (size.known)
+        isWhole.emplace_back(size.known != 1 || result[loop].known == 1);
+      else
+        isWhole.push_back(sizes.equal(size, result[loop]));
+      loops.push_back(
+          isWhole.back().isFalse() ? Indexed::kBroadcast : loop);
+      ++loop;
+    }
+  }
+
+  /// Makes the operand an input if an indexing map can say how it is read.
+  void addTo(SmallVectorImpl<Indexed> &inputs) {
+    if (!llvm::all_of(isWhole, [](Condition whole) { return whole.known; }))
+      return;
+    position = inputs.size();
+    inputs.emplace_back(tensor, loops);
+  }
+
+  Value read(ValueRange elements) {
+    if (position)
+      return elements[*position];
+    Values indices;
+    for (auto [whole, loop] : llvm::zip_equal(isWhole, loops)) {
+      Size index = whole.isFalse() ? Size(0) : Size(b.getLoopIndex(loop));
+      indices.push_back(b.index(sizes.select(whole, index, 0)));
+    }
+    return tensor::ExtractOp::create(b, tensor, indices);
+  }
+
+private:
+  KernelEvaluator &sizes;
+  KernelBuilder &b;
+  Value tensor;
+  SmallVector<int> loops;
+  /// For each dimension, whether it has the result's size.
+  SmallVector<Condition> isWhole;
+  std::optional<unsigned> position;
+};
+} // namespace
+
+Values GeluGradV2Op::buildCPUKernel(KernelBuilder &b, KernelEvaluator &sizes) {
+  BroadcastOperand dy(getDyMutable(), sizes);
+  BroadcastOperand x(getXMutable(), sizes);
+  SmallVector<Indexed> inputs;
+  dy.addTo(inputs);
+  x.addTo(inputs);
+
+  Type type = getElementTypeOrSelf(getX()), f32 = b.getF32Type();
+  Shape shape = sizes.getResultShape();
+  Indexed output(b.createEmpty(shape, type));
+  return {b.createGeneric(inputs, output, [&](ValueRange elements) {
+    Value derivative =
+        Derivative(b).build(b.convertFloat(x.read(elements), f32),
+                            getApproximate(), type.getIntOrFloatBitWidth());
+    Value gradient = b.convertFloat(dy.read(elements), f32);
+    return b.roundResult(arith::MulFOp::create(b, gradient, derivative), type);
+  })};
+}
