@@ -99,13 +99,15 @@ Expected<DenseElements> DenseElements::get(const DLTensor &tensor,
 }
 
 template <typename Managed>
-Managed *nsa::toDLPack(const NSATensor &result, ElementType element) {
+Managed *nsa::toDLPack(const NSATensor &result, ElementType element,
+                       void *block) {
   struct Owner {
     Managed managed;
     NSATensor result;
+    void *block;
     int64_t strides[NSA_MAX_RANK];
   };
-  auto *owner = new Owner{{}, result, {}};
+  auto *owner = new Owner{{}, result, block, {}};
   // Unsigned, as the sizes of an empty tensor may overflow.
   uint64_t stride = 1;
   for (int64_t axis = result.rank - 1; axis >= 0; --axis) {
@@ -116,20 +118,22 @@ Managed *nsa::toDLPack(const NSATensor &result, ElementType element) {
                    return pair.second == element.kind;
                  })->first;
   Managed &managed = owner->managed;
-  managed.dl_tensor = {result.data,         {kDLCPU, 0},
-                       int(result.rank),    {code, uint8_t(element.bytes * 8), 1},
-                       owner->result.sizes, owner->strides,
-                       /*byte_offset=*/0};
+  managed.dl_tensor = {
+      result.data,         {kDLCPU, 0},
+      int(result.rank),    {code, uint8_t(element.bytes * 8), 1},
+      owner->result.sizes, owner->strides,
+      /*byte_offset=*/0};
   if constexpr (std::is_same_v<Managed, DLManagedTensorVersioned>)
     managed.version = {1, 0};
   managed.manager_ctx = owner;
   managed.deleter = [](Managed *self) {
     auto *dying = static_cast<Owner *>(self->manager_ctx);
-    std::free(dying->result.data);
+    std::free(dying->block);
     delete dying;
   };
   return &managed;
 }
 
-template DLManagedTensor *nsa::toDLPack(const NSATensor &, ElementType);
-template DLManagedTensorVersioned *nsa::toDLPack(const NSATensor &, ElementType);
+template DLManagedTensor *nsa::toDLPack(const NSATensor &, ElementType, void *);
+template DLManagedTensorVersioned *nsa::toDLPack(const NSATensor &, ElementType,
+                                                 void *);

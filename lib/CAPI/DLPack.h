@@ -25,10 +25,10 @@ struct DenseElements {
   std::unique_ptr<char, void (*)(void *)> copy{nullptr, std::free};
 };
 
-/// Takes over the memory of `result`, as a `DLManagedTensor` or a
-/// `DLManagedTensorVersioned`.
+/// `result` as a `DLManagedTensor` or a `DLManagedTensorVersioned`, whose
+/// deleter frees `block`.
 template <typename Managed>
-Managed *toDLPack(const NSATensor &result, ElementType element);
+Managed *toDLPack(const NSATensor &result, ElementType element, void *block);
 
 } // namespace mlir::nsa
 

@@ -148,6 +148,23 @@ NSAStatus *nsaExecutableGetArity(const NSAExecutable *executable,
   return toStatus(signature.takeError());
 }
 
+static Error checkDonations(const Signature &signature,
+                            ArrayRef<ValueType> types,
+                            ArrayRef<DenseElements> storage) {
+  auto startsBeforeEnd = [&](size_t first, size_t second) {
+    return storage[first].data <
+           storage[second].data + *types[second].getByteSize();
+  };
+  for (auto [position, parameter] : llvm::enumerate(signature.parameters))
+    for (size_t other = 0; parameter.isDonated && other < types.size(); ++other)
+      if (other != position && startsBeforeEnd(position, other) &&
+          startsBeforeEnd(other, position))
+        return createStringError(
+            "argument " + Twine(position) + " of @" + signature.name +
+            " is donated, but overlaps argument " + Twine(other));
+  return Error::success();
+}
+
 template <typename Managed>
 static Error call(const Executable &code, const Signature &signature,
                   const DLTensor *arguments, size_t numArguments,
@@ -170,10 +187,22 @@ static Error call(const Executable &code, const Signature &signature,
     inputs.push_back(describeTensor(elements->data, type.shape));
     storage.push_back(std::move(*elements));
   }
+  if (Error error = checkDonations(signature, *types, storage))
+    return error;
   if (Error error = code.call(signature.name, inputs.data(), outputs.data()))
     return error;
-  for (auto [position, element] : llvm::enumerate(signature.results))
-    results[position] = toDLPack<Managed>(outputs[position], element);
+  // A result that is a donated argument owns its memory only if that is our
+  // copy.
+  llvm::SmallDenseMap<const void *, DenseElements *> donated;
+  for (auto [parameter, elements] : llvm::zip(signature.parameters, storage))
+    if (parameter.isDonated)
+      donated[elements.data] = &elements;
+  for (auto [position, output] : llvm::enumerate(outputs)) {
+    DenseElements *argument = donated.lookup(output.data);
+    results[position] =
+        toDLPack<Managed>(output, signature.results[position],
+                          argument ? argument->copy.release() : output.data);
+  }
   return Error::success();
 }
 
@@ -191,10 +220,20 @@ static NSAStatus *callByName(const NSAExecutable *executable,
                        results, numResults));
 }
 
-NSAStatus *nsaExecutableCall(const NSAExecutable *executable, const char *function, const DLTensor *arguments, size_t numArguments, DLManagedTensor **results, size_t numResults) {
-  return callByName(executable, function, arguments, numArguments, results, numResults);
+NSAStatus *nsaExecutableCall(const NSAExecutable *executable,
+                             const char *function, const DLTensor *arguments,
+                             size_t numArguments, DLManagedTensor **results,
+                             size_t numResults) {
+  return callByName(executable, function, arguments, numArguments, results,
+                    numResults);
 }
 
-NSAStatus *nsaExecutableCallVersioned(const NSAExecutable *executable, const char *function, const DLTensor *arguments, size_t numArguments, DLManagedTensorVersioned **results, size_t numResults) {
-  return callByName(executable, function, arguments, numArguments, results, numResults);
+NSAStatus *nsaExecutableCallVersioned(const NSAExecutable *executable,
+                                      const char *function,
+                                      const DLTensor *arguments,
+                                      size_t numArguments,
+                                      DLManagedTensorVersioned **results,
+                                      size_t numResults) {
+  return callByName(executable, function, arguments, numArguments, results,
+                    numResults);
 }

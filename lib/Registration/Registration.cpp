@@ -18,7 +18,8 @@
 using namespace mlir;
 
 void nsa::registerNSADialects(DialectRegistry &registry) {
-  registry.insert<NSADialect, ascend::AscendDialect, cpu::CPUDialect, func::FuncDialect>();
+  registry.insert<NSADialect, ascend::AscendDialect, cpu::CPUDialect,
+                  func::FuncDialect>();
   func::registerInlinerExtension(registry);
 }
 

@@ -31,8 +31,8 @@ static bool isBytecodeTooDeep(llvm::MemoryBufferRef source,
   context.allowUnregisteredDialects();
   ScopedDiagnosticHandler silence(&context, [](Diagnostic &) {});
   Block block;
-  if (failed(readBytecodeFile(source, &block,
-                              ParserConfig(&context, /*verifyAfterParse=*/false))))
+  if (failed(readBytecodeFile(
+          source, &block, ParserConfig(&context, /*verifyAfterParse=*/false))))
     return false;
   bool isTooDeep = false;
   // Destroying IR recurses too, unless it goes in slices.
@@ -107,7 +107,8 @@ llvm::Error nsa::checkNesting(llvm::MemoryBufferRef source,
     place += ":" + llvm::utostr(before.count('\n') + 1) + ":" +
              llvm::utostr(before.size() - before.rfind('\n'));
   }
-  return llvm::createStringError(place + ": error: regions and brackets nest "
-                                         "deeper than the limit of " +
+  return llvm::createStringError(place +
+                                 ": error: regions and brackets nest "
+                                 "deeper than the limit of " +
                                  Twine(kMaxNesting));
 }

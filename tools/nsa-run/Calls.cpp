@@ -15,6 +15,21 @@ static ValueType getResultType(ElementType element, const NSATensor &result) {
   return {element, {result.sizes, result.sizes + result.rank}};
 }
 
+static bool isDonatedMemory(const Callee &callee, ArrayRef<NSATensor> inputs,
+                            const NSATensor &output) {
+  return any_of(callee.donated, [&](size_t argument) {
+    return inputs[argument].data == output.data;
+  });
+}
+
+static Expected<Tensor> copyTensor(const ValueType &type, const void *data) {
+  Expected<Tensor> copy = Tensor::allocate(type);
+  if (copy)
+    std::copy_n(static_cast<const char *>(data), copy->getBytes().size(),
+                copy->getBytes().data());
+  return copy;
+}
+
 static Error callPlainly(const Callee &callee, ArrayRef<Tensor> arguments,
                          std::vector<Tensor> &results) {
   SmallVector<NSATensor, 8> inputs, outputs(callee.results.size());
@@ -24,7 +39,8 @@ static Error callPlainly(const Callee &callee, ArrayRef<Tensor> arguments,
   if (Error error = callee.call(inputs.data(), outputs.data()))
     return error;
   for (auto [element, output] : zip_equal(callee.results, outputs))
-    results.emplace_back(getResultType(element, output), output.data);
+    results.emplace_back(getResultType(element, output), output.data,
+                         !isDonatedMemory(callee, inputs, output));
   return Error::success();
 }
 
@@ -34,8 +50,11 @@ static Error callOnGuardedCopies(const Callee &callee,
                                  std::vector<Tensor> &results) {
   std::vector<NSATensor> inputs, outputs(callee.results.size());
   scope_exit releaseAll([&] {
-    for (NSATensor &tensor : concat<NSATensor>(inputs, outputs))
-      guarded::release(tensor.data);
+    for (NSATensor &output : outputs)
+      if (output.data && !isDonatedMemory(callee, inputs, output))
+        guarded::release(output.data);
+    for (NSATensor &input : inputs)
+      guarded::release(input.data);
   });
   for (const Tensor &argument : arguments) {
     ArrayRef<char> bytes = argument.getBytes();
@@ -43,7 +62,8 @@ static Error callOnGuardedCopies(const Callee &callee,
     if (!copy)
       return createStringError("not enough memory for guard pages");
     std::memcpy(copy, bytes.data(), bytes.size());
-    guarded::makeReadOnly(copy);
+    if (!is_contained(callee.donated, inputs.size()))
+      guarded::makeReadOnly(copy);
     inputs.push_back(describeTensor(copy, argument.getShape()));
   }
   if (Error error = callee.call(inputs.data(), outputs.data())) {
@@ -51,11 +71,10 @@ static Error callOnGuardedCopies(const Callee &callee,
     return error;
   }
   for (auto [element, output] : zip_equal(callee.results, outputs)) {
-    Expected<Tensor> result = Tensor::allocate(getResultType(element, output));
+    Expected<Tensor> result =
+        copyTensor(getResultType(element, output), output.data);
     if (!result)
       return result.takeError();
-    std::copy_n(static_cast<char *>(output.data), result->getBytes().size(),
-                result->getBytes().data());
     results.push_back(std::move(*result));
   }
   return Error::success();
@@ -91,11 +110,21 @@ Expected<Outcome> mlir::nsa::callRepeatedly(const Callee &callee,
   if (Error error = call(callee, arguments, outcome.results))
     return error;
 
+  // Later calls see what this one has left in its donated arguments.
+  std::vector<Tensor> later;
+  std::vector<Tensor> &results =
+      callee.donated.empty() ? outcome.results : later;
+  if (!callee.donated.empty())
+    for (Tensor &result : outcome.results)
+      if (Error error = copyTensor(result.getType(), result.getBytes().data())
+                            .moveInto(result))
+        return error;
+
   std::vector<double> times;
   while (times.size() < repeat) {
     Clock::time_point start = Clock::now();
-    outcome.results.clear();
-    if (Error error = call(callee, arguments, outcome.results))
+    results.clear();
+    if (Error error = call(callee, arguments, results))
       return error;
     times.push_back(
         std::chrono::duration<double, std::milli>(Clock::now() - start)

@@ -18,6 +18,8 @@ struct Callee {
   /// If set, it follows the last call.
   std::function<llvm::Error()> finish;
   llvm::SmallVector<ElementType> results;
+  /// The arguments that it may overwrite, and return as results.
+  std::vector<size_t> donated;
   /// Whether it takes its memory from `guarded`, and not from `pool`.
   bool isGuarded = false;
 };

@@ -54,6 +54,9 @@ static Error compileForCPU(ModuleOp module, const Signature &signature,
               .moveInto(executable))
     return error;
   callee.isGuarded = options.guardPages;
+  for (auto [position, parameter] : llvm::enumerate(signature.parameters))
+    if (parameter.isDonated)
+      callee.donated.push_back(position);
   callee.call = [executable, name = signature.name](const NSATensor *arguments,
                                                     NSATensor *results) {
     return executable->call(name, arguments, results);

@@ -35,9 +35,11 @@ public:
   /// The elements are not initialized.
   static llvm::Expected<Tensor> allocate(ValueType type);
 
-  /// Takes a block that `pool::release` can free.
-  Tensor(ValueType type, void *data)
-      : type(std::move(type)), data(static_cast<char *>(data), pool::release) {}
+  /// Takes a block that `pool::release` can free, or only looks at one.
+  Tensor(ValueType type, void *data, bool ownsData = true)
+      : type(std::move(type)), data(
+                                   static_cast<char *>(data),
+                                   ownsData ? pool::release : [](void *) {}) {}
 
   const ValueType &getType() const { return type; }
   ElementType getElement() const { return type.element; }

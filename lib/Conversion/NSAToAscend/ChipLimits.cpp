@@ -138,8 +138,9 @@ LogicalResult nsa::reportBrokenLimits(ShapeRuleOpInterface op, Chip chip,
   if (!hasKernel(chip)) {
     std::string chips = listChips(hasKernel);
     emitError(op.getLoc()) << subject << "is not supported on " << name
-                           << "; CANN has a kernel for it on "
-                           << (chips.empty() ? "no chip" : chips);
+                           << (chips.empty()
+                                   ? "; so far it runs only on the CPU"
+                                   : "; CANN has a kernel for it on " + chips);
   }
   for (const std::string &error : errors)
     emitError(op.getLoc()) << subject << "on " << name << ", " << error

@@ -103,12 +103,13 @@ static void requireAddressable(HostCodeBuilder &host, const Rows &rows,
                {kMaxCompressElements, elements});
 }
 
-void CompressOp::lowerToAscend(HostCodeBuilder &host, Adaptor operands, ArrayRef<DeviceResult> results) {
+void CompressOp::lowerToAscend(HostCodeBuilder &host, Adaptor operands,
+                               ArrayRef<DeviceResult> results) {
   const DeviceResult &y = results.front();
   host.b.unless(host.isEmpty(y.shape), [&] {
     Sequences sequences =
         getLens() ? getRaggedSequences(host, Windowing::of(*this), 2)
-                     : getEqualSequences(host, host.getSizes(operands.getX()));
+                  : getEqualSequences(host, host.getSizes(operands.getX()));
     Rows rows(host, y.shape);
     requireAddressable(host, rows, sequences.tokens);
     Value x = rows.view(operands.getX(), 0, sequences.tokens);
@@ -121,7 +122,8 @@ void CompressOp::lowerToAscend(HostCodeBuilder &host, Adaptor operands, ArrayRef
 /// CANN's kernel must not meet a sequence without a window between two others.
 /// A launch for each run would round `dw` once a run, so the runs are packed
 /// for a single launch instead.
-void CompressGradOp::lowerToAscend(HostCodeBuilder &host, Adaptor operands, ArrayRef<DeviceResult> results) {
+void CompressGradOp::lowerToAscend(HostCodeBuilder &host, Adaptor operands,
+                                   ArrayRef<DeviceResult> results) {
   const DeviceResult &dx = results[0], &dw = results[1];
   Value x = operands.getX();
   Shape dyShape = host.getSizes(operands.getDy());
@@ -150,7 +152,7 @@ void CompressGradOp::lowerToAscend(HostCodeBuilder &host, Adaptor operands, Arra
 
     PackedSequences packed = packSequences(host, Windowing::of(*this), 3);
     host.b.unless(host.equal(packed.tokens, rows.count),
-                [&] { host.zero(dx.tensor); });
+                  [&] { host.zero(dx.tensor); });
     auto copyRuns = [&](Value spread, Value dense, bool isPacking) {
       host.b.repeat(0, packed.runs, [&](const Size &run) {
         Size row = host.readArray(packed.runRows, run);

@@ -27,7 +27,8 @@ AscendSupport FeedsRepeatOp::getAscendSupport() {
   return {{kFloatTypes, kFloatTypes, kFloatTypes, ""}, {}};
 }
 
-void FeedsRepeatOp::lowerToAscend(HostCodeBuilder &host, Adaptor operands, ArrayRef<DeviceResult> results) {
+void FeedsRepeatOp::lowerToAscend(HostCodeBuilder &host, Adaptor operands,
+                                  ArrayRef<DeviceResult> results) {
   const DeviceResult &y = results.front();
   host.b.unless(host.isEmpty(y.shape), [&] {
     auto addCount = [&](Size, Size count, Shape sum) -> Shape {
@@ -49,8 +50,8 @@ void FeedsRepeatOp::lowerToAscend(HostCodeBuilder &host, Adaptor operands, Array
         requireCustomKernelLimits(host, operands.getTimes(), rows, total);
         Value feeds = viewRows(operands.getFeeds(), 0, rows);
         Value output = viewRows(y.tensor, 0, y.shape[0]);
-        host.launch<ascend::FeedsRepeatOp>(
-            feeds, operands.getTimes(), host.b.index(y.shape[0]), output);
+        host.launch<ascend::FeedsRepeatOp>(feeds, operands.getTimes(),
+                                           host.b.index(y.shape[0]), output);
       });
     }
     host.b.unless(isAllPadding, [&] {

@@ -46,7 +46,8 @@ AscendSupport FillDiagonalV2Op::getAscendSupport() {
   return {{all, all, all, "f16, f32, f64, i1, i8, ui8, i16, i32, i64"}, kLimit};
 }
 
-void FillDiagonalV2Op::lowerToAscend(HostCodeBuilder &host, Adaptor operands, ArrayRef<DeviceResult> results) {
+void FillDiagonalV2Op::lowerToAscend(HostCodeBuilder &host, Adaptor operands,
+                                     ArrayRef<DeviceResult> results) {
   const DeviceResult &y = results.front();
   host.b.unless(host.isEmpty(y.shape), [&] {
     host.copy(operands.getX(), y.tensor);

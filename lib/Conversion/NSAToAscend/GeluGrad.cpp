@@ -18,11 +18,12 @@ AscendSupport GeluGradV2Op::getAscendSupport() {
   return {{kFloatTypes, kFloatTypes, kFloatTypes, "f16, f32"}, kLimit};
 }
 
-void GeluGradV2Op::lowerToAscend(HostCodeBuilder &host, Adaptor operands, ArrayRef<DeviceResult> results) {
+void GeluGradV2Op::lowerToAscend(HostCodeBuilder &host, Adaptor operands,
+                                 ArrayRef<DeviceResult> results) {
   const DeviceResult &dx = results.front();
   host.b.unless(host.isEmpty(dx.shape), [&] {
-    host.launch<ascend::GeluBackwardOp>(
-        operands.getDy(), operands.getX(), dx.tensor,
-        getApproximate() == Approximate::Tanh);
+    host.launch<ascend::GeluBackwardOp>(operands.getDy(), operands.getX(),
+                                        dx.tensor,
+                                        getApproximate() == Approximate::Tanh);
   });
 }

@@ -18,8 +18,7 @@ static constexpr int64_t kMaxSpeltSplat = 1024;
 HostCodeBuilder::HostCodeBuilder(CodeBuilder &b, Operation *op,
                                  ValueRange operands, bool usesCustomKernels)
     : IRShapeEvaluator(b, op, /*emitsChecks=*/true),
-      usesCustomKernels(usesCustomKernels),
-      deviceOperands(operands),
+      usesCustomKernels(usesCustomKernels), deviceOperands(operands),
       stream(op->getParentOfType<func::FuncOp>().getArgument(0)) {}
 
 Size HostCodeBuilder::emit(Arithmetic kind, const Size &lhs, const Size &rhs) {
@@ -48,8 +47,7 @@ Size HostCodeBuilder::readIndex(unsigned operand) {
 }
 
 Size HostCodeBuilder::getSize(Value tensor, const Size &dim) {
-  return Size(b.createOrFold<ascend::DimOp>(tensor,
-                                                  b.index(dim)));
+  return Size(b.createOrFold<ascend::DimOp>(tensor, b.index(dim)));
 }
 
 Shape HostCodeBuilder::getSizes(Value tensor) {
@@ -157,13 +155,12 @@ void HostCodeBuilder::append(Value array, const Size &entry) {
 }
 
 Size HostCodeBuilder::readArray(Value array, const Size &position) {
-  return Size(
-      create<ascend::EntryOp>(array, b.index(position)).getResult());
+  return Size(create<ascend::EntryOp>(array, b.index(position)).getResult());
 }
 
-Size HostCodeBuilder::readEntry(unsigned operand, const Size &position) {
+Size HostCodeBuilder::readEntry(unsigned operand, ArrayRef<Size> position) {
   assert(hostLists.contains(operand) && "a list is fetched before any loop");
-  return readArray(hostLists[operand], position);
+  return readArray(hostLists[operand], position.front());
 }
 
 Shape HostCodeBuilder::forEachEntry(unsigned operand, const Shape &state,

@@ -71,7 +71,7 @@ private:
   Size emit(Arithmetic kind, const Size &lhs, const Size &rhs) override;
   Size readSize(unsigned operand, int64_t dim) override;
   Size readIndex(unsigned operand) override;
-  Size readEntry(unsigned operand, const Size &position) override;
+  Size readEntry(unsigned operand, ArrayRef<Size> position) override;
   /// The type of `shape`, and a value for each `?` in it.
   std::pair<Type, SmallVector<Value>> getTypeAndSizes(Type element,
                                                       ArrayRef<Size> shape);

@@ -49,14 +49,16 @@ struct ConvertNSAToAscend final
         collectFunctions(getOperation());
     if (failed(functions))
       return signalPassFailure();
-    for (Operation *function : *functions)
-      passStream(cast<func::FuncOp>(function));
+    for (Operation *op : *functions) {
+      auto function = cast<func::FuncOp>(op);
+      if (!startsWithStream(function.getArgumentTypes()))
+        workAroundScalarFaults(function);
+      passStream(function);
+    }
     getOperation().walk([](ShapeRuleOpInterface op) {
       for (OpOperand &operand : op->getOpOperands())
         operand.set(findRankedSource(operand.get()));
     });
-
-    workAroundScalarFaults(getOperation());
 
     TypeConverter converter;
     converter.addConversion(convertToDeviceType);

@@ -19,7 +19,7 @@ static SmallVector<unsigned> findLists(ShapeRuleOpInterface op) {
 /// Emits the checks of `op` and allocates its results. After a check that
 /// always fails, they only keep the IR well typed.
 static SmallVector<DeviceResult, 2> checkAndAllocate(HostCodeBuilder &host,
-                                               ShapeRuleOpInterface op) {
+                                                     ShapeRuleOpInterface op) {
   host.run(op);
   if (!host.getFault())
     requireLimits(host, op);

@@ -84,11 +84,11 @@ static Value lower(HostCodeBuilder &host, tensor::DimOp,
   // The op's rule knows only a static rank.
   Size rank = host.getRank(operands.getSource());
   if (!rank.known)
-    host.require(host.both(host.atMost(0, dim),
-                           host.atMost(dim, host.sub(rank, 1))),
-                 "expected the dimension to be at least 0 and below {}, but "
-                 "found {}",
-                 {rank, dim});
+    host.require(
+        host.both(host.atMost(0, dim), host.atMost(dim, host.sub(rank, 1))),
+        "expected the dimension to be at least 0 and below {}, but "
+        "found {}",
+        {rank, dim});
   return host.b.index(host.getSize(operands.getSource(), dim));
 }
 

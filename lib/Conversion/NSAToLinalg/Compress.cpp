@@ -38,7 +38,8 @@ public:
   /// Passes `state` through `step` for each sequence that has terms.
   Values forEach(ValueRange state, Step step);
 
-  /// The sequence's slices of [T, N, D] and of [R, N, D], as the sums read them.
+  /// The sequence's slices of [T, N, D] and of [R, N, D], as the sums read
+  /// them.
   Indexed getTokens(Value tensor, const Sequence &sequence);
   Indexed getWindows(Value tensor, const Sequence &sequence);
 
@@ -73,7 +74,8 @@ Values Sequences::forEach(ValueRange state, Step step) {
   auto visit = [&](Value position, ValueRange carried) {
     Value firstToken = carried[0], firstWindow = carried[1];
     Size length = windowing.getLength(
-        sizes, firstToken, sizes.readEntry(lens->getOperandNumber(), position));
+        sizes, firstToken,
+        sizes.readEntry(lens->getOperandNumber(), Size(position)));
     Size windows = windowing.countWindows(sizes, length);
     Values next = {b.add(firstToken, length), b.add(firstWindow, windows)};
     next.append(stepUnlessEmpty({firstToken, length, firstWindow, windows},
@@ -99,18 +101,6 @@ Indexed Sequences::getTokens(Value tensor, const Sequence &sequence) {
   return tokens;
 }
 
-/// Adds the products of `lhs` and `rhs` to `sums`. Those are f64, which is
-/// accurate for any number of terms in any order.
-static Value addProducts(TensorBuilder &b, const Indexed &lhs,
-                         const Indexed &rhs, const Indexed &sums) {
-  return b.createGeneric({lhs, rhs}, sums, [&](ValueRange elements) -> Value {
-    Value left = b.convertFloat(elements[0], b.getF64Type());
-    Value right = b.convertFloat(elements[1], b.getF64Type());
-    return arith::AddFOp::create(b, elements[2],
-                                 arith::MulFOp::create(b, left, right));
-  });
-}
-
 /// A tensor of `shape`, to which `addTerms` has added for each sequence.
 static Value
 sumOverSequences(Sequences &sequences, ArrayRef<Size> shape, Type type,
@@ -129,7 +119,7 @@ Values CompressOp::lowerToLinalg(TensorBuilder &b, IRShapeEvaluator &sizes) {
   auto addWindows = [&](const Sequence &sequence, Value y) {
     Indexed x = sequences.getTokens(getX(), sequence);
     Indexed rows = sequences.getWindows(y, sequence);
-    Value sums = addProducts(b, x, {getW(), {Offset, Head}}, rows);
+    Value sums = b.addProducts(x, {getW(), {Offset, Head}}, rows);
     return getLens() ? b.putBack(sums, rows.tensor) : sums;
   };
   return {sumOverSequences(sequences, sizes.getResultShape(),
@@ -145,19 +135,19 @@ Values CompressGradOp::lowerToLinalg(TensorBuilder &b,
     auto addWindow = [&](Value window, ValueRange sums) -> Values {
       Value start = b.add(sequence.firstToken, b.mul(window, getStride()));
       Indexed tokens(b.extractRows(sums[0], start, getBlockSize(), dim));
-      Indexed dy(b.extractRow(getDy(), b.add(sequence.firstWindow, window), dim),
-                 {});
+      Indexed dy(
+          b.extractRow(getDy(), b.add(sequence.firstWindow, window), dim), {});
       dy.indices = tokens.indices;
       dy.indices.erase(dy.indices.begin() + dim);
       Indexed w(getW(), {int(dim), int(dim + 1)});
-      return {b.putBack(addProducts(b, dy, w, tokens), tokens.tensor)};
+      return {b.putBack(b.addProducts(dy, w, tokens), tokens.tensor)};
     };
     return b.loop(0, sequence.windows, dx, addWindow).front();
   };
   auto addToWeights = [&](const Sequence &sequence, Value dw) {
     Indexed x = sequences.getTokens(getX(), sequence);
-    return addProducts(b, x, sequences.getWindows(getDy(), sequence),
-                       {dw, {Offset, Head}});
+    return b.addProducts(x, sequences.getWindows(getDy(), sequence),
+                         {dw, {Offset, Head}});
   };
   Type type = getElementTypeOrSelf(getX());
   Value dx =

@@ -16,7 +16,8 @@ Values FeedsRepeatOp::lowerToLinalg(TensorBuilder &b, IRShapeEvaluator &sizes) {
 
   auto repeatFeed = [&](Value feed, ValueRange state) -> Values {
     Value y = state[0], firstRow = state[1];
-    Size count = sizes.readEntry(getTimesMutable().getOperandNumber(), feed);
+    Size count =
+        sizes.readEntry(getTimesMutable().getOperandNumber(), Size(feed));
     Value rows = b.extractRows(y, firstRow, count);
     Indexed row(b.extractRow(getFeeds(), feed),
                 llvm::to_vector(llvm::seq<int>(1, shape.size())));

@@ -2,8 +2,8 @@
 
 #include "Conversion/NSAToLinalg/TensorBuilder.h"
 #include "Dialect/NSA/Shape/IRShapeEvaluator.h"
-#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -31,7 +31,8 @@ static Value differentiate(TensorBuilder &b, Value x, Approximate approximate) {
 
   if (approximate == Approximate::None) {
     // Phi(x) + x * phi(x), the normal distribution and its density.
-    Value cumulative = scale(math::ErfcOp::create(b, scale(x, -inv_sqrt2)), 0.5);
+    Value cumulative =
+        scale(math::ErfcOp::create(b, scale(x, -inv_sqrt2)), 0.5);
     Value bell = math::ExpOp::create(b, scale(square, -0.5));
     return add(cumulative, scale(mul(x, bell), inv_sqrt2 * inv_sqrtpi));
   }
@@ -46,7 +47,8 @@ static Value differentiate(TensorBuilder &b, Value x, Approximate approximate) {
 }
 
 /// How loops over `result` read `operand`. No indexing map can say that a size
-/// may turn out to be 1, so such an operand is stretched to the full size first.
+/// may turn out to be 1, so such an operand is stretched to the full size
+/// first.
 static Indexed broadcast(TensorBuilder &b, IRShapeEvaluator &sizes,
                          OpOperand &operand, ArrayRef<Size> result) {
   Shape shape = sizes.getOperandShape(operand), stretched = shape;
@@ -73,7 +75,9 @@ static Indexed broadcast(TensorBuilder &b, IRShapeEvaluator &sizes,
     return {b.castTensor(b.createGeneric({}, Indexed(empty), readStretched),
                          tensor.getType())};
   };
-  return {b.choose(isWhole, [&] { return Values{tensor}; }, stretch).front(),
+  return {b.choose(
+               isWhole, [&] { return Values{tensor}; }, stretch)
+              .front(),
           loops};
 }
 

@@ -26,7 +26,6 @@ static OpOperand *findUnrankedOperand(Operation *op) {
   return nullptr;
 }
 
-
 LogicalResult nsa::sharpenOperands(RewriterBase &rewriter, Operation *op) {
   if (findUnrankedOperand(op))
     return rewriter.notifyMatchFailure(op, "an operand is unranked");
@@ -48,8 +47,8 @@ static bool isVast(Type type) {
 
 /// Results that need no computing, as a check has failed, or they are empty or
 /// sum no terms. Gives none for any other op.
-static Values createTrivialResults(Operation *op,
-                                               TensorBuilder &b, IRShapeEvaluator &sizes) {
+static Values createTrivialResults(Operation *op, TensorBuilder &b,
+                                   IRShapeEvaluator &sizes) {
   auto isEmpty = [](const RuleResult &result) {
     TensorType type = result.getType();
     return isVast(type) || llvm::is_contained(type.getShape(), 0);
@@ -65,7 +64,6 @@ static Values createTrivialResults(Operation *op,
                       : b.createEmpty(shape, element);
   });
 }
-
 
 SmallVector<Operation *> nsa::replaceOperator(RewriterBase &rewriter,
                                               ShapeRuleOpInterface op,

@@ -120,6 +120,16 @@ TensorBuilder::createJointGeneric(ArrayRef<Indexed> inputs,
       .getResults();
 }
 
+Value TensorBuilder::addProducts(const Indexed &lhs, const Indexed &rhs,
+                                 const Indexed &sums) {
+  return createGeneric({lhs, rhs}, sums, [&](ValueRange elements) -> Value {
+    Value left = convertFloat(elements[0], getF64Type());
+    Value right = convertFloat(elements[1], getF64Type());
+    return arith::AddFOp::create(*this, elements[2],
+                                 arith::MulFOp::create(*this, left, right));
+  });
+}
+
 Value TensorBuilder::getLoopIndex(unsigned loop) {
   return linalg::IndexOp::create(*this, loop);
 }

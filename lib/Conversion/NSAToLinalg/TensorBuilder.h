@@ -60,6 +60,10 @@ public:
   ValueRange createJointGeneric(ArrayRef<Indexed> inputs,
                                 ArrayRef<Indexed> outputs,
                                 function_ref<Values(ValueRange)> body);
+  /// Adds the products of `lhs` and `rhs` to `sums`. Those are f64, which is
+  /// accurate for any number of terms in any order.
+  Value addProducts(const Indexed &lhs, const Indexed &rhs,
+                    const Indexed &sums);
   /// The position in a loop of the enclosing `linalg.generic`.
   Value getLoopIndex(unsigned loop);
   /// @}

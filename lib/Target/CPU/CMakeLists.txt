@@ -1,4 +1,4 @@
 nsa_add_library(NSACPU
-  SOURCES *.cpp Buffers/*.cpp IR/*.cpp Kernels/*.cpp LLVM/*.cpp Loops/*.cpp
-          Matrices/*.cpp Tensors/*.cpp Vectors/*.cpp
+  SOURCES *.cpp Attention/*.cpp Buffers/*.cpp IR/*.cpp Kernels/*.cpp LLVM/*.cpp
+          Loops/*.cpp Matrices/*.cpp Tensors/*.cpp Vectors/*.cpp
   LINK NSASupport NSAToLinalg NSATransforms)

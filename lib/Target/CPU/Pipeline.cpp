@@ -22,7 +22,8 @@ using namespace mlir::nsa;
 
 /// Nothing is canonicalised before loops replace linalg: folding a cast can
 /// show a linalg op sizes that conflict, in code that never runs.
-static void addTensorPasses(OpPassManager &pm) {
+static void addTensorPasses(OpPassManager &pm,
+                            const NSAToLLVMPipelineOptions &options) {
   pm.addPass(createSymbolDCEPass());
   pm.addPass(createInferShapesPass());
   pm.addNestedPass<func::FuncOp>(createCPULowerTosaPass());
@@ -30,7 +31,7 @@ static void addTensorPasses(OpPassManager &pm) {
   pm.addPass(createCPUOutlinePass());
   OpPassManager &functions = pm.nest<func::FuncOp>();
   functions.addPass(createCPUGuardPass());
-  functions.addPass(createCPUSelectKernelsPass());
+  functions.addPass(createCPUSelectKernelsPass({options.cpu}));
   functions.addPass(createCPUFusePass({/*contractions=*/true}));
 }
 
@@ -79,7 +80,7 @@ static void addLLVMPasses(OpPassManager &pm) {
 
 void nsa::buildNSAToLLVMPipeline(OpPassManager &pm,
                                  const NSAToLLVMPipelineOptions &options) {
-  addTensorPasses(pm);
+  addTensorPasses(pm, options);
   addBufferPasses(pm, options);
   addLoopPasses(pm.nest<func::FuncOp>(), options);
   addLLVMPasses(pm);

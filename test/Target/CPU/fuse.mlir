@@ -1,10 +1,9 @@
-// RUN: nsa-opt %s --nsa-cpu-guard --convert-nsa-to-linalg=keep-check-ops \
-// RUN:   --nsa-cpu-fuse | FileCheck %s
+// RUN: nsa-opt %s --nsa-cpu-guard --nsa-cpu-select-kernels --nsa-cpu-fuse | FileCheck %s
 
 // CHECK-LABEL: @gelu_between_elementwise_ops
 // CHECK:       linalg.generic
 // CHECK:         arith.addf %in
-// CHECK:         math.fma
+// CHECK:         nsa_cpu.mul_add
 // CHECK:         arith.negf
 // CHECK-NOT:   linalg.generic
 // CHECK:       return
@@ -19,7 +18,7 @@ func.func @gelu_between_elementwise_ops(%a: tensor<8x64xf32>, %x: tensor<8x64xf3
 // CHECK-LABEL: @gelu_of_unknown_sizes
 // CHECK:       linalg.generic
 // CHECK-DAG:     math.sqrt
-// CHECK-DAG:     math.fma
+// CHECK-DAG:     nsa_cpu.mul_add
 // CHECK:         arith.negf
 // CHECK-NOT:   linalg.generic
 // CHECK:       return

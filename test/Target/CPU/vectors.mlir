@@ -12,17 +12,17 @@
 // Rows of 3 are merged into one of 300, which ends in vectors of 8 and 4.
 // CHECK-LABEL: @small_gelu
 // CHECK-NOT:   omp.parallel
-// CHECK:       math.fma {{.*}} : vector<32xf32>
-// CHECK:       math.fma {{.*}} : vector<8xf32>
-// CHECK:       math.fma {{.*}} : vector<4xf32>
+// CHECK:       nsa_cpu.mul_add {{.*}} : vector<32xf32>
+// CHECK:       nsa_cpu.mul_add {{.*}} : vector<8xf32>
+// CHECK:       nsa_cpu.mul_add {{.*}} : vector<4xf32>
 
 // CHECK-NOT:   nontemporal
 // CHECK-NOT:   memref.store
 // CHECK:       return
 // AVX512-LABEL: @small_gelu
-// AVX512:       math.fma {{.*}} : vector<64xf32>
+// AVX512:       nsa_cpu.mul_add {{.*}} : vector<64xf32>
 // SSE-LABEL:    @small_gelu
-// SSE:          math.fma {{.*}} : vector<16xf32>
+// SSE:          nsa_cpu.mul_add {{.*}} : vector<16xf32>
 func.func @small_gelu(%dy: tensor<100x3xf32>, %x: tensor<100x3xf32>) -> tensor<100x3xf32> {
   %dx = nsa.gelu_grad_v2 %dy, %x : (tensor<100x3xf32>, tensor<100x3xf32>) -> tensor<100x3xf32>
   return %dx : tensor<100x3xf32>

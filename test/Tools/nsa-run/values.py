@@ -121,7 +121,7 @@ result 2: tensor<7x200xi32>
         command = [*self.echo("f32=1", "f32=2"), "--output=first"]
         Path("first").write_text("old")
         self.fails([*command, "--output=/dev/full"], "No space left")
-        self.fails([*command, "--output=./first"], "two results")
+        self.fails([*command, "--output=./first"], "two outputs")
         self.fails([*command, "--output=new", "--expect=f32=1", "--expect=f32=3"], "result 1")
         timed = shlex.join([*command, "--output=new", "--repeat=1"])
         self.fails(f"{timed} > /dev/full", "the standard output", shell=True)

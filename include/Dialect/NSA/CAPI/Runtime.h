@@ -68,8 +68,9 @@ NSAStatus *nsaExecutableGetArity(const NSAExecutable *executable,
                                  size_t *numResults);
 
 /// Calls `function`; null means `main`, or the only function. A scalar is a
-/// tensor of rank 0. Arguments are never changed, and copied only if they are
-/// strided or not aligned to their element size.
+/// tensor of rank 0. Arguments are copied only if they are strided or not
+/// aligned to their element size. They never change, except one that is marked
+/// `{nsa.donated}`, of which a result may then be a view.
 ///
 /// The caller frees each result through its `deleter`. After a failure, such as
 /// a run-time check, all results are null and nothing else needs freeing.

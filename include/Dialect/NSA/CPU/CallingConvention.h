@@ -36,6 +36,10 @@ typedef struct NSAError {
 /// `results`. Each result's `data` is a separate block from `aligned_alloc`,
 /// which the caller passes to `free`.
 ///
+/// The exception is an argument marked `{nsa.donated}`, which must not overlap
+/// another. It may be overwritten, also by a call that fails, and a result may
+/// have its `data`. The caller does not free such a result.
+///
 /// After a failed run-time check or allocation it returns 1, has freed all it
 /// allocated and has written `error`, which must not be null. Several threads
 /// may call an entry at once.

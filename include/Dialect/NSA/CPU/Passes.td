@@ -39,6 +39,10 @@ def CPUSelectKernelsPass : Pass<"nsa-cpu-select-kernels"> {
     algorithms that suit a CPU and the op's shape. An op without a kernel gets
     that pass's lowering.
   }];
+  let options = [
+    Option<"cpu", "cpu", "std::string", "",
+      "LLVM's name of the CPU to tune for (default: the host)">
+  ];
 }
 
 def CPUFusePass : Pass<"nsa-cpu-fuse"> {

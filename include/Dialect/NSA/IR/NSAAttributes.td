@@ -34,10 +34,24 @@ def NSA_Approximate : NSA_Enum<"Approximate", "form of GELU", [
 ]>;
 def NSA_ApproximateAttr : NSA_EnumAttr<NSA_Approximate, "approximate">;
 
+def NSA_Scores : NSA_Enum<"Scores", "how windows count towards blocks", [
+  I32EnumCase<"Overlap", 0, "overlap">,
+  I32EnumCase<"Shifted", 1, "shifted">
+]>;
+def NSA_ScoresAttr : NSA_EnumAttr<NSA_Scores, "scores">;
+
 // An I64Attr whose accessor is signed, as sizes are.
 def NSA_SizeAttr : TypedSignlessIntegerAttrBase<
     I64, "int64_t", "64-bit signless integer attribute"> {
   let convertFromStorage = "$_self.getInt()";
+}
+
+// A required size among clauses that come in any order. `oilist` takes only
+// optional attributes, so it is the op's rule that requires this one.
+def NSA_SizeClause : TypedSignlessIntegerAttrBase<
+    I64, "int64_t", "64-bit signless integer attribute"> {
+  let convertFromStorage = "$_self ? $_self.getInt() : 0";
+  let isOptional = 1;
 }
 
 #endif // DIALECT_NSA_IR_NSAATTRIBUTES_TD

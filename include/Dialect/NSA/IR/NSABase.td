@@ -10,10 +10,11 @@ def NSA_Dialect : Dialect {
   let cppNamespace = "::mlir::nsa";
   let summary = "Operators of Huawei's CANN library, on tensors";
   let description = [{
-    Native Sparse Attention's compression and its gradient, the GELU gradient,
-    fill-diagonal and feeds-repeat. Operands may be static, dynamic, unranked
-    or empty, and no op changes one. A declared result may be more or less
-    specific than the inferred one, but never in conflict with it.
+    Native Sparse Attention, from compression to its three branches, their
+    gradients and decoding; the GELU gradient, fill-diagonal and feeds-repeat.
+    Operands may be static, dynamic, unranked or empty, and no op changes one. A
+    declared result may be more or less specific than the inferred one, but never
+    in conflict with it.
   }];
   // Reified sizes are built from these.
   let dependentDialects = [
@@ -23,6 +24,7 @@ def NSA_Dialect : Dialect {
   ];
   let useDefaultAttributePrinterParser = 1;
   let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
   let extraClassDeclaration = [{
     /// On a module: the chip that it is meant for.
     static constexpr ::llvm::StringLiteral kTargetAttrName = "nsa.target";
@@ -30,6 +32,8 @@ def NSA_Dialect : Dialect {
     static constexpr ::llvm::StringLiteral kOriginAttrName = "nsa.origin";
     /// On a function that serves differing callers and is not copied again.
     static constexpr ::llvm::StringLiteral kSharedAttrName = "nsa.shared";
+    /// On a public function's argument: the caller lets CPU code overwrite it.
+    static constexpr ::llvm::StringLiteral kDonatedAttrName = "nsa.donated";
 
   private:
     void addBytecodeInterface();

@@ -2,7 +2,6 @@
 
 #include "Dialect/NSA/Analysis/Causes.h"
 
-
 using namespace mlir;
 using namespace mlir::nsa;
 using namespace mlir::nsa::inference;
@@ -38,8 +37,7 @@ inference::findCauses(Operation *op, ArrayRef<Fact> operands,
       SmallVector<int64_t> shape(
           cast<TensorType>(facts[operand].type).getShape());
       shape[dim] = ShapedType::kDynamic;
-      forget({operand, dim}, {type.clone(shape),
-              facts[operand].constant});
+      forget({operand, dim}, {type.clone(shape), facts[operand].constant});
     }
   }
   return causes.empty() ? ranks : causes;

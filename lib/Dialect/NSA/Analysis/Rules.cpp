@@ -48,12 +48,11 @@ Transfer inference::sharpenResults(Operation *op, TypeRange inferred) {
        llvm::enumerate(op->getResultTypes(), inferred)) {
     outcome.results.push_back({addShape(declared, type)});
     if (!outcome.results.back())
-      return fail(
-          llvm::formatv(
-              "inferred {0} for result #{1}, which is incompatible "
-              "with its declared type {2}: {3}",
-              type, index, declared,
-              describeConflict(type, declared, findConflict(type, declared))));
+      return fail(llvm::formatv(
+          "inferred {0} for result #{1}, which is incompatible "
+          "with its declared type {2}: {3}",
+          type, index, declared,
+          describeConflict(type, declared, findConflict(type, declared))));
   }
   return outcome;
 }

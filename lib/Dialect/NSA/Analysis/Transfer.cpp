@@ -118,7 +118,7 @@ static bool canBearOnShapes(Type type) {
   if (type.isIndex())
     return true;
   auto list = dyn_cast<RankedTensorType>(type);
-  return list && list.getRank() == 1 &&
+  return list && list.getRank() != 0 &&
          (list.getElementType().isIndex() ||
           list.getElementType().isInteger(32) ||
           list.getElementType().isInteger(64));

@@ -111,7 +111,7 @@ struct SimplifyOperator final : RewritePattern {
     return success(succeeded(absorbOperandCast(op, rewriter)) ||
                    succeeded(absorbResultCast(op, rewriter)) ||
                    succeeded(foldProvenOp(op, rewriter)) ||
-(simplifier && succeeded(simplifier.simplify(rewriter))));
+                   (simplifier && succeeded(simplifier.simplify(rewriter))));
   }
 };
 } // namespace

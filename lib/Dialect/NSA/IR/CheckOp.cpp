@@ -83,7 +83,8 @@ std::string nsa::getErrorPrefix(Location loc) {
   std::string prefix = first->text + ": error: ", context;
   places.erase(first);
   for (const Place &place : places)
-    context += (context.empty() ? "" : ", ") + place.relation.str() + place.text;
+    context +=
+        (context.empty() ? "" : ", ") + place.relation.str() + place.text;
   if (context.size() > kMaxContextSize)
     context.replace(kMaxContextSize, std::string::npos, "...");
   return escapeZeros(context.empty() ? prefix : prefix + context + ": ");

@@ -13,7 +13,8 @@ namespace mlir::nsa {
 /// any names, fused locations and callers.
 std::string getErrorPrefix(Location loc);
 
-/// `prefix` and the message of `check` for printf, with a `%lld` for each value.
+/// `prefix` and the message of `check` for printf, with a `%lld` for each
+/// value.
 std::string getPrintfFormat(CheckOp check, StringRef prefix);
 
 /// A check on behalf of `op`, unless `condition` is known to hold.

@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Transforms/InliningUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -74,5 +75,20 @@ LogicalResult NSADialect::verifyOperationAttribute(Operation *op,
            << "'";
   if (!symbolizeChip(text))
     return op->emitError(describeUnknownChip(text));
+  return success();
+}
+
+LogicalResult NSADialect::verifyRegionArgAttribute(Operation *op, unsigned,
+                                                   unsigned argument,
+                                                   NamedAttribute attr) {
+  if (attr.getName() != kDonatedAttrName)
+    return success();
+  auto function = dyn_cast<FunctionOpInterface>(op);
+  if (!isa<UnitAttr>(attr.getValue()) || !function ||
+      !isa<BaseMemRefType, TensorType>(function.getArgumentTypes()[argument]))
+    return op->emitError("expected '")
+           << kDonatedAttrName
+           << "' to have no value and to be on a tensor, but "
+           << "found it on argument #" << argument;
   return success();
 }

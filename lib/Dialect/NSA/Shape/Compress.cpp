@@ -12,10 +12,17 @@ Size Windowing::countWindows(ShapeEvaluator &evaluator,
   return evaluator.select(evaluator.atMost(blockSize, length), count, 0);
 }
 
+Condition Windowing::completesWindow(ShapeEvaluator &evaluator,
+                                     const Size &length) const {
+  Size start = evaluator.sub(length, blockSize);
+  Size aligned = evaluator.mul(evaluator.div(start, stride), stride);
+  Condition isLongEnough = evaluator.atMost(0, start);
+  return evaluator.both(isLongEnough, evaluator.equal(start, aligned));
+}
+
 Size Windowing::getLength(ShapeEvaluator &evaluator, const Size &begin,
                           const Size &entry) const {
-  return seqLenType == SeqLenType::Lengths ? entry
-                                           : evaluator.sub(entry, begin);
+  return getSequenceLength(evaluator, seqLenType, begin, entry);
 }
 
 template <typename PropertiesT>
@@ -23,8 +30,7 @@ static Windowing readWindowing(ShapeEvaluator &evaluator,
                                const PropertiesT &properties) {
   return {evaluator.getAttribute(properties.block_size, "block_size", 1),
           evaluator.getAttribute(properties.stride, "stride", 1),
-          properties.seq_len_type ? properties.seq_len_type.getValue()
-                                  : SeqLenType::Cumsum,
+          readSeqLenType(properties),
           properties.layout ? properties.layout.getValue() : Layout::TND};
 }
 
@@ -33,14 +39,9 @@ static Size countRaggedWindows(ShapeEvaluator &evaluator,
                                const Windowing &windowing,
                                const RuleOperand &lens, const Size &tokens) {
   auto addSequence = [&](Size position, Size entry, Shape state) -> Shape {
-    Size begin = state[0], end = entry;
-    if (windowing.seqLenType == SeqLenType::Lengths)
-      end = evaluator.addCount(lens, position, entry, begin);
-    else
-      evaluator.require(evaluator.atMost(begin, entry),
-                        "expected entry {} of 'lens' to be at least {}, as "
-                        "end offsets must not fall, but found {}",
-                        {position, begin, entry});
+    Size begin = state[0];
+    Size end = expectSequenceEnd(evaluator, windowing.seqLenType, lens,
+                                 position, begin, entry);
     Size length = windowing.getLength(evaluator, begin, entry);
     return {end,
             evaluator.add(state[1], windowing.countWindows(evaluator, length))};

@@ -3,7 +3,7 @@
 #ifndef LIB_DIALECT_NSA_SHAPE_COMPRESS_H
 #define LIB_DIALECT_NSA_SHAPE_COMPRESS_H
 
-#include "Dialect/NSA/Shape/ShapeEvaluator.h"
+#include "Dialect/NSA/Shape/Sequences.h"
 
 namespace mlir::nsa {
 
@@ -22,6 +22,10 @@ struct Windowing {
   /// in `lens`.
   Size getLength(ShapeEvaluator &evaluator, const Size &begin,
                  const Size &entry) const;
+
+  /// Whether the last of `length` tokens is the last of a window.
+  Condition completesWindow(ShapeEvaluator &evaluator,
+                            const Size &length) const;
 
   /// The most windows that one token lies in.
   int64_t countOverlaps() const {

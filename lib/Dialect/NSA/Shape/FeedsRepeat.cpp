@@ -1,7 +1,7 @@
 //===- FeedsRepeat.cpp - Shape and folds of feeds-repeat ------------------===//
 
-#include "Dialect/NSA/Shape/ShapeEvaluator.h"
 #include "Dialect/NSA/IR/Canonicalization.h"
+#include "Dialect/NSA/Shape/ShapeEvaluator.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -30,7 +30,7 @@ void FeedsRepeatOp::applyShapeRule(ShapeEvaluator &evaluator,
 }
 
 OpFoldResult FeedsRepeatOp::foldProven(ShapeEvaluator &,
-                               RankedTensorType type) {
+                                       RankedTensorType type) {
   DenseElementsAttr times = getConstantElements(getTimes());
   if (!times)
     return nullptr;

@@ -43,7 +43,7 @@ void FillDiagonalV2Op::applyShapeRule(ShapeEvaluator &evaluator,
 }
 
 OpFoldResult FillDiagonalV2Op::foldProven(ShapeEvaluator &evaluator,
-                               RankedTensorType type) {
+                                          RankedTensorType type) {
   DenseElementsAttr x = getConstantElements(getX());
   DenseElementsAttr value = getConstantElements(getValue());
   if (!x || !value || !isSmallEnoughToFold(type))
@@ -58,8 +58,7 @@ OpFoldResult FillDiagonalV2Op::foldProven(ShapeEvaluator &evaluator,
 }
 
 /// Skips a fill whose elements the next one overwrites.
-LogicalResult FillDiagonalV2Op::simplify(
-                                         PatternRewriter &rewriter) {
+LogicalResult FillDiagonalV2Op::simplify(PatternRewriter &rewriter) {
   auto first = getX().getDefiningOp<FillDiagonalV2Op>();
   if (!first || (first.getWrap() && !getWrap()))
     return rewriter.notifyMatchFailure(*this, "no fill is overwritten");

@@ -35,13 +35,20 @@ Size IRShapeEvaluator::readIndex(unsigned operand) {
   return getOperandValue(operand);
 }
 
-Size IRShapeEvaluator::readEntry(unsigned operand, const Size &position) {
+Size IRShapeEvaluator::readEntry(unsigned operand, ArrayRef<Size> position) {
   Value list = getOperandValue(operand);
   auto type = cast<TensorType>(list.getType());
   if (!type.hasRank())
-    list = tensor::CastOp::create(b, type.clone({ShapedType::kDynamic}), list);
-  Value entry = tensor::ExtractOp::create(b, list, b.index(position));
-  return getValueOrCreateCastToIndexLike(b, b.getLoc(), b.getIndexType(), entry);
+    list = tensor::CastOp::create(
+        b,
+        type.clone(SmallVector<int64_t>(position.size(), ShapedType::kDynamic)),
+        list);
+  Value entry = tensor::ExtractOp::create(
+      b, list, llvm::map_to_vector(position, [&](const Size &index) {
+        return b.index(index);
+      }));
+  return getValueOrCreateCastToIndexLike(b, b.getLoc(), b.getIndexType(),
+                                         entry);
 }
 
 Size IRShapeEvaluator::emit(Arithmetic kind, const Size &lhs, const Size &rhs) {
@@ -105,5 +112,6 @@ void IRShapeEvaluator::emitCheck(Condition condition, const Twine &message,
   for (const Size &size : sizes)
     if (!size.known)
       values.push_back(size.value);
-  buildCheck(b, op, b.truth(condition), substituteKnown(message, sizes), values);
+  buildCheck(b, op, b.truth(condition), substituteKnown(message, sizes),
+             values);
 }

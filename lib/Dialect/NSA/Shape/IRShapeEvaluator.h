@@ -26,7 +26,7 @@ public:
   Shape getResultShape(unsigned index = 0) const;
 
   /// A back end that keeps tensors elsewhere overrides this and `readSize`.
-  Size readEntry(unsigned operand, const Size &position) override;
+  Size readEntry(unsigned operand, ArrayRef<Size> position) override;
 
 protected:
   Size readSize(unsigned operand, int64_t dim) override;
@@ -36,7 +36,8 @@ protected:
   Condition emit(Logic kind, Condition lhs, Condition rhs) override;
   Size emitSelect(Condition condition, const Size &ifTrue,
                   const Size &ifFalse) override;
-  Shape emitLoop(const Size &count, ArrayRef<Size> state, LoopStep step) override;
+  Shape emitLoop(const Size &count, ArrayRef<Size> state,
+                 LoopStep step) override;
   void emitCheck(Condition condition, const Twine &message,
                  ArrayRef<Size> sizes) override;
 

@@ -5,6 +5,7 @@
 #include "Support/Elements.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Support/DebugStringHelper.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -166,63 +167,68 @@ static DenseIntElementsAttr getEntries(Attribute constant) {
 
 Size ShapeEvaluator::getIndex(unsigned operand) {
   auto constant = dyn_cast_if_present<IntegerAttr>(operands[operand].constant);
-  Size index = constant ? Size(constant.getValue().getSExtValue())
-                        : readIndex(operand);
+  Size index =
+      constant ? Size(constant.getValue().getSExtValue()) : readIndex(operand);
   index.origin = Origin{operand, Origin::kElements};
   return index;
 }
 
-Size ShapeEvaluator::getEntry(const RuleOperand &list, int64_t position) {
-  DenseIntElementsAttr entries = getEntries(operands[list.index].constant);
-  Size entry = entries && position < entries.size()
-                   ? Size((*(entries.begin() + position)).getSExtValue())
-                   : readEntry(list.index, position);
-  entry.origin = Origin{list.index, Origin::kElements};
+Size ShapeEvaluator::getEntry(const RuleOperand &operand,
+                              ArrayRef<Size> position) {
+  if (fault)
+    return 0;
+  DenseIntElementsAttr entries = getEntries(operands[operand.index].constant);
+  bool isKnown =
+      entries && entries.getType().getRank() == int64_t(position.size());
+  int64_t offset = 0;
+  for (size_t dim = 0; isKnown && dim < position.size(); ++dim) {
+    int64_t size = entries.getType().getDimSize(dim);
+    isKnown = position[dim].known >= 0 && position[dim].known < size;
+    offset = isKnown ? offset * size + *position[dim].known : 0;
+  }
+  Size entry = isKnown ? Size((*(entries.begin() + offset)).getSExtValue())
+                       : readEntry(operand.index, position);
+  entry.origin = Origin{operand.index, Origin::kElements};
   return entry;
+}
+
+Shape ShapeEvaluator::loop(const Size &count, ArrayRef<RuleOperand> reads,
+                           Shape state, LoopStep step) {
+  if (fault)
+    return state;
+  bool isConstant = count.known && !isInEmittedLoop;
+  for (const RuleOperand &operand : reads) {
+    if (!llvm::is_contained(scannedOperands, operand.index))
+      scannedOperands.push_back(operand.index);
+    isConstant = isConstant && getEntries(operands[operand.index].constant);
+  }
+  if (count.known == 0)
+    return state;
+  if (!isConstant) {
+    hasOpenRequirement = true;
+    llvm::SaveAndRestore inLoop(isInEmittedLoop, true);
+    return emitLoop(count, state, step);
+  }
+  for (int64_t position = 0; position < *count.known && !fault; ++position)
+    state = step(position, std::move(state));
+  return state;
+}
+
+void ShapeEvaluator::forEach(const Size &count, ArrayRef<RuleOperand> reads,
+                             function_ref<void(Size)> body) {
+  loop(count, reads, {}, [&](Size position, const Shape &) {
+    body(position);
+    return Shape();
+  });
 }
 
 Shape ShapeEvaluator::scan(const RuleOperand &list, Shape state,
                            ScanStep step) {
-  return scanJointly(list, std::move(state),
-                     [&](Size position, ArrayRef<Size> entries, Shape state) {
-                       return step(position, entries.front(), std::move(state));
-                     });
-}
-
-Shape ShapeEvaluator::scanJointly(ArrayRef<RuleOperand> lists, Shape state,
-                                  JointScanStep step) {
-  Size count = getShape(lists.front(), 1).front();
-  for (const RuleOperand &list : lists.drop_front())
-    count = expectSize(list, getShape(list, 1), 0, count,
-                       "the entries of '" + lists.front().name + "'");
-  if (fault)
-    return state;
-  SmallVector<DenseIntElementsAttr, 2> constants;
-  for (const RuleOperand &list : lists) {
-    scannedOperands.push_back(list.index);
-    constants.push_back(getEntries(operands[list.index].constant));
-  }
-  if (count.known == 0)
-    return state;
-
-  Shape entries(lists.size());
-  if (llvm::is_contained(constants, DenseIntElementsAttr())) {
-    hasOpenRequirement = true;
-    return emitLoop(count, state, [&](Size position, Shape state) {
-      for (auto [entry, list] : llvm::zip_equal(entries, lists))
-        entry = readEntry(list.index, position);
-      return step(position, entries, std::move(state));
-    });
-  }
-  for (int64_t position = 0; position < constants.front().size() && !fault;
-       ++position) {
-    for (auto [entry, list, constant] : llvm::zip(entries, lists, constants)) {
-      entry = (*(constant.begin() + position)).getSExtValue();
-      entry.origin = Origin{list.index, Origin::kElements};
-    }
-    state = step(position, entries, std::move(state));
-  }
-  return state;
+  return loop(getShape(list, 1).front(), list, std::move(state),
+              [&](Size position, Shape state) {
+                return step(position, getEntry(list, position),
+                            std::move(state));
+              });
 }
 
 //===----------------------------------------------------------------------===//

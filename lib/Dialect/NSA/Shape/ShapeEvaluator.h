@@ -84,7 +84,11 @@ public:
   std::optional<Chip> getChip() const { return chip; }
   /// For an op with several optional operands: from now on an operand's index
   /// is its place in the op's definition, whichever others are absent.
-  void setOperandSegments(ArrayRef<int32_t> sizes) { segments = sizes; }
+  /// Sizes that an importer has left at 0 mean that the last ones are absent.
+  void setOperandSegments(ArrayRef<int32_t> sizes) {
+    if (llvm::any_of(sizes, [](int32_t size) { return size != 0; }))
+      segments = sizes;
+  }
   RuleOperand getOperand(unsigned index, StringRef name);
   std::optional<RuleOperand> getOptionalOperand(unsigned index, StringRef name);
   /// The value of a required attribute, which must be `minimum` or more.
@@ -96,17 +100,19 @@ public:
                                         int64_t minRank = 0);
   /// The value of an operand of type `index`.
   Size getIndex(unsigned operand);
-  /// One entry of a rank-1 integer operand.
-  Size getEntry(const RuleOperand &list, int64_t position);
+  /// One element of an integer operand, at a position that is in bounds.
+  Size getEntry(const RuleOperand &operand, ArrayRef<Size> position);
 
+  using LoopStep = function_ref<Shape(Size position, Shape state)>;
+  /// Passes `state` through `step` for each position below `count`. `reads` are
+  /// the operands whose entries it gets, in nested loops too.
+  Shape loop(const Size &count, ArrayRef<RuleOperand> reads, Shape state,
+             LoopStep step);
+  void forEach(const Size &count, ArrayRef<RuleOperand> reads,
+               function_ref<void(Size position)> body);
   using ScanStep = function_ref<Shape(Size position, Size entry, Shape state)>;
   /// Passes `state` through `step` for each entry of a rank-1 integer operand.
   Shape scan(const RuleOperand &list, Shape state, ScanStep step);
-  using JointScanStep =
-      function_ref<Shape(Size position, ArrayRef<Size> entries, Shape state)>;
-  /// The same for several lists side by side, which must be equally long.
-  Shape scanJointly(ArrayRef<RuleOperand> lists, Shape state,
-                    JointScanStep step);
   /// @}
 
   /// \name Arithmetic, signed and 64 bits wide
@@ -166,19 +172,22 @@ protected:
   /// @{
   virtual Size readSize(unsigned operand, int64_t dim) { return {}; }
   virtual Size readIndex(unsigned operand) { return {}; }
-  virtual Size readEntry(unsigned operand, const Size &position) { return {}; }
+  virtual Size readEntry(unsigned operand, ArrayRef<Size> position) {
+    return {};
+  }
   virtual Size emit(Arithmetic kind, const Size &lhs, const Size &rhs) {
     return {};
   }
   virtual Condition emit(Comparison kind, const Size &lhs, const Size &rhs) {
     return {};
   }
-  virtual Condition emit(Logic kind, Condition lhs, Condition rhs) { return {}; }
+  virtual Condition emit(Logic kind, Condition lhs, Condition rhs) {
+    return {};
+  }
   virtual Size emitSelect(Condition condition, const Size &ifTrue,
                           const Size &ifFalse) {
     return {};
   }
-  using LoopStep = function_ref<Shape(Size position, Shape state)>;
   virtual Shape emitLoop(const Size &count, ArrayRef<Size> state,
                          LoopStep step) {
     return Shape(state.size());
@@ -213,6 +222,7 @@ private:
   SmallVector<unsigned, 2> scannedOperands;
   std::optional<ShapeFault> fault;
   bool hasOpenRequirement = false;
+  bool isInEmittedLoop = false;
 };
 
 /// The types of `values`, with the elements of those that are constants.

@@ -21,7 +21,8 @@ static void requireIndex(ShapeEvaluator &evaluator, const Size &index,
   evaluator.require(
       evaluator.both(isNatural, evaluator.atMost(index, evaluator.sub(end, 1))),
       "expected " + what +
-          " to be at least 0 and below {}, but found {}, which is out of bounds",
+          " to be at least 0 and below {}, but found {}, which is out of "
+          "bounds",
       {end, index});
 }
 
@@ -152,8 +153,9 @@ static void insertSliceRule(ShapeEvaluator &evaluator, OpT op) {
 /// For an op whose last operands are the dynamic sizes of its result.
 static void sizedRule(ShapeEvaluator &evaluator, Operation *op) {
   auto type = cast<RankedTensorType>(op->getResult(0).getType());
-  Shape shape = readMixed(evaluator, type.getShape(),
-                          op->getOperands().take_back(type.getNumDynamicDims()));
+  Shape shape =
+      readMixed(evaluator, type.getShape(),
+                op->getOperands().take_back(type.getNumDynamicDims()));
   requireSizes(evaluator, shape);
   addResultOf(evaluator, op->getResult(0), shape);
 }
@@ -218,7 +220,7 @@ static void reshapeRule(ShapeEvaluator &evaluator, tensor::ReshapeOp op) {
     return;
   Shape shape;
   for (int64_t dim = 0; dim < op.getType().getRank(); ++dim)
-    shape.push_back(evaluator.getEntry(list, dim));
+    shape.push_back(evaluator.getEntry(list, Size(dim)));
   requireSizes(evaluator, shape);
   if (std::optional<Shape> source =
           evaluator.getShapeIfRanked(evaluator.getOperand(0, "source")))

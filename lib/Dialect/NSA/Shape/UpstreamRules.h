@@ -1,8 +1,8 @@
 //===- UpstreamRules.h - The shape rules of upstream ops --------*- C++ -*-===//
 //
-// Upstream's verifiers see only static sizes, and its run-time checks are few and
-// give no values. These rules state all that an op's definition requires, for
-// inference and for the checks of both back ends.
+// Upstream's verifiers see only static sizes, and its run-time checks are few
+// and give no values. These rules state all that an op's definition requires,
+// for inference and for the checks of both back ends.
 //
 //===----------------------------------------------------------------------===//
 

@@ -2,6 +2,7 @@
 
 #include "Dialect/NSA/IR/Checks.h"
 #include "Dialect/NSA/Transforms/ScalarWorkarounds.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Index/IR/IndexOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -51,12 +52,29 @@ static void replaceIndexOp(Operation *op) {
         comparison.getLhs(), comparison.getRhs());
   else if (!name.empty() && llvm::all_of(op->getOperandTypes(), isSignless) &&
            isSignless(op->getResult(0).getType()))
-    replacement = b.OpBuilder::create(b.getLoc(), b.getStringAttr("arith." + name),
-                           op->getOperands(), op->getResultTypes());
+    replacement =
+        b.OpBuilder::create(b.getLoc(), b.getStringAttr("arith." + name),
+                            op->getOperands(), op->getResultTypes());
   else
     return;
   op->replaceAllUsesWith(replacement);
   op->erase();
+}
+
+/// Upstream's expansion of `ceildiv` negates the dividend (#223127).
+static void avoidAffineCeilDiv(affine::AffineApplyOp op) {
+  AffineExpr expr = op.getMap().getResult(0);
+  SmallVector<AffineBinaryOpExpr> divisions;
+  expr.walk([&](AffineExpr part) {
+    if (part.getKind() == AffineExprKind::CeilDiv)
+      divisions.push_back(cast<AffineBinaryOpExpr>(part));
+  });
+  for (AffineBinaryOpExpr division : llvm::reverse(divisions)) {
+    AffineExpr lhs = division.getLHS(), rhs = division.getRHS();
+    expr = expr.replace(division, lhs.floorDiv(rhs) + (lhs % rhs).ceilDiv(rhs));
+  }
+  op.setMap(AffineMap::get(op.getMap().getNumDims(),
+                           op.getMap().getNumSymbols(), expr));
 }
 
 /// Patterns keep these flags on ops that they have changed, and so make poison
@@ -202,6 +220,7 @@ static void guardDivision(Operation *op) {
 
 void nsa::normalizeArithmetic(Operation *root) {
   root->walk(replaceIndexOp);
+  root->walk(avoidAffineCeilDiv);
   root->walk(dropOverflowFlags);
   root->walk(splitNarrowingIndexCast);
   root->walk(computeInI64);

@@ -37,8 +37,7 @@ static Value countTrips(Operation *loop, Value counter, Value begin, Value end,
       b.createOrFold<arith::DivUIOp>(distance, b.select(advances, step, one));
   steps = b.createOrFold<arith::MinUIOp>(steps, constant(INT64_MAX - 1));
   Value runs = b.createOrFold<arith::CmpIOp>(less, begin, end);
-  Value trips =
-      b.select(runs, b.createOrFold<arith::AddIOp>(steps, one), zero);
+  Value trips = b.select(runs, b.createOrFold<arith::AddIOp>(steps, one), zero);
 
   b.setInsertionPointToStart(counter.getParentBlock());
   counter.setType(wide);

@@ -10,6 +10,7 @@
 #include "Dialect/NSA/Analysis/TypeTrial.h"
 #include "Dialect/NSA/Shape/TypeMerging.h"
 #include "Dialect/NSA/Transforms/Copies.h"
+#include "Dialect/NSA/Utils/Expansions.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
@@ -51,18 +52,6 @@ static void setTypes(ValueRange values, TypeRange types) {
     value.setType(type);
 }
 
-/// Upstream's verifier lets `output_shape` fall behind the result's type, but
-/// its passes do not.
-static void inlineStaticSizes(tensor::ExpandShapeOp op) {
-  SmallVector<Value> dynamicSizes;
-  for (auto [size, known] :
-       llvm::zip_equal(op.getMixedOutputShape(), op.getType().getShape()))
-    if (ShapedType::isDynamic(known) && isa<Value>(size))
-      dynamicSizes.push_back(cast<Value>(size));
-  op.getOutputShapeMutable().assign(dynamicSizes);
-  op.setStaticOutputShape(op.getType().getShape());
-}
-
 namespace {
 /// Rewrites one function to the facts of one instance.
 class FunctionRewriter {
@@ -87,7 +76,8 @@ public:
     for (tensor::CastOp cast : llvm::reverse(idleCasts))
       if (cast.use_empty())
         cast.erase();
-    llvm::for_each(sharpenedExpansions, inlineStaticSizes);
+    for (auto [expansion, old] : sharpenedExpansions)
+      inlineStaticSizes(expansion, old.getShape());
   }
 
 private:
@@ -247,7 +237,8 @@ private:
         TypeTrial(op, operands, results).verifies()) {
       setTypes(op->getResults(), results);
       if (auto expansion = dyn_cast<tensor::ExpandShapeOp>(op))
-        sharpenedExpansions.push_back(expansion);
+        sharpenedExpansions.push_back(
+            {expansion, cast<TensorType>(oldResults[0])});
       return request(node, operands);
     }
     bool takesSharper = operands != ArrayRef(oldOperands) &&
@@ -332,7 +323,8 @@ private:
   /// Casts that tell nothing new. One stays only for users that want its type.
   SmallVector<tensor::CastOp> idleCasts;
   DenseMap<Value, Value> idleSources;
-  SmallVector<tensor::ExpandShapeOp> sharpenedExpansions;
+  /// Each with the type that it had.
+  SmallVector<std::pair<tensor::ExpandShapeOp, TensorType>> sharpenedExpansions;
   DenseMap<std::pair<Value, Type>, Value> sharedCasts;
   DenseMap<Value, Value> sharedConstants;
 };

@@ -335,9 +335,11 @@ LogicalResult ascend::convertToEmitC(ModuleOp module) {
   MLIRContext *context = module.getContext();
   context->loadDialect<arith::ArithDialect, emitc::EmitCDialect>();
   nsa::prepareHostArithmetic(module);
-  // Upstream's pattern skips a `do` region that only yields, and loops for ever.
+  // Upstream's pattern skips a `do` region that only yields, and loops for
+  // ever.
   module.walk([](scf::WhileOp loop) {
-    if (OpBuilder b(loop.getYieldOp()); loop.getAfterBody()->front().hasTrait<OpTrait::IsTerminator>())
+    if (OpBuilder b(loop.getYieldOp());
+        loop.getAfterBody()->front().hasTrait<OpTrait::IsTerminator>())
       emitc::VerbatimOp::create(b, loop.getLoc(), "// The next iteration.");
   });
   TypeConverter converter;

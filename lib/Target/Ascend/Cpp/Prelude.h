@@ -98,8 +98,8 @@ public:
     if (status == 0)
       return;
     const char *cause = aclGetRecentErrMsg();
-    fail("%s%s%s failed with status %d%s%s", errorPrefix, call, suffix,
-         status, cause ? ": " : "", cause ? cause : "");
+    fail("%s%s%s failed with status %d%s%s", errorPrefix, call, suffix, status,
+         cause ? ": " : "", cause ? cause : "");
   }
 
   Resource *track(Resource::Kind kind) {
@@ -464,8 +464,8 @@ inline Tensor getArgument(Stream &stream, const NSATensor *arguments, int index,
   if (hasRank)
     tensor.sizes.assign(argument.sizes, argument.sizes + argument.rank);
   if (!hasRank || tensor.countBytes() < 0)
-    fail("%sargument %d has a rank or a size out of range",
-         stream.errorPrefix, index);
+    fail("%sargument %d has a rank or a size out of range", stream.errorPrefix,
+         index);
   if (tensor.countBytes() > 0 &&
       (!tensor.data || reinterpret_cast<uintptr_t>(tensor.data) % 32 != 0))
     fail("%sexpected argument %d to be device memory aligned to 32 "
@@ -532,8 +532,8 @@ int32_t runEntry(aclrtStream handle, const char *errorPrefix, NSAError *error,
   } catch (const NSAError &thrown) {
     *error = thrown;
   } catch (const std::exception &) {
-    snprintf(error->message, sizeof(error->message),
-             "%sout of host memory", stream.errorPrefix);
+    snprintf(error->message, sizeof(error->message), "%sout of host memory",
+             stream.errorPrefix);
   }
   stream.abandon();
   return 1;

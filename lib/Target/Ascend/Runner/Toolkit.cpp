@@ -105,7 +105,8 @@ static Error runCompiler(ArrayRef<std::string> command,
                          const std::string &directory, StringRef root) {
   SmallVector<StringRef> words(command.begin(), command.end());
   // The compiler's own temporary files then go with the directory.
-  std::string setting = "TMPDIR=" + directory, log = directory + "/log", failure;
+  std::string setting = "TMPDIR=" + directory, log = directory + "/log",
+              failure;
   SmallVector<StringRef> environment = {setting};
   for (char **entry = environ; *entry; ++entry)
     if (!StringRef(*entry).starts_with("TMPDIR="))

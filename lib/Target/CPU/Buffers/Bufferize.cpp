@@ -61,8 +61,9 @@ struct BufferizePass final : nsa::impl::CPUBufferizePassBase<BufferizePass> {
 
   /// A host need not have registered what this and the next passes rely on.
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<bufferization::BufferizationDialect, cpu::CPUDialect, linalg::LinalgDialect,
-                    memref::MemRefDialect, ub::UBDialect>();
+    registry
+        .insert<bufferization::BufferizationDialect, cpu::CPUDialect,
+                linalg::LinalgDialect, memref::MemRefDialect, ub::UBDialect>();
     registerBufferizationModels(registry);
   }
 
@@ -77,11 +78,14 @@ struct BufferizePass final : nsa::impl::CPUBufferizePassBase<BufferizePass> {
     SmallVector<func::FuncOp> directors;
     if (copyOnWrite)
       directors = findDirectors(module);
+    auto order = llvm::to_vector(module.getOps<func::FuncOp>());
     for (func::FuncOp function : directors)
       function->remove();
     LogicalResult result = runOneShotBufferize(module, copyOnWrite);
-    for (func::FuncOp function : llvm::reverse(directors))
-      module.getBody()->push_front(function);
+    for (func::FuncOp function : order) {
+      function->remove();
+      module.push_back(function);
+    }
     if (failed(result))
       return signalPassFailure();
     bufferizeDirectors(module, directors);

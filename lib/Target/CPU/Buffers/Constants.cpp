@@ -36,7 +36,6 @@ static void expandSplat(arith::ConstantOp op) {
   op.erase();
 }
 
-
 /// Upstream lowers a resource only for some shapes and element types.
 static WalkResult spellOutResource(arith::ConstantOp op) {
   auto resource = dyn_cast<DenseResourceElementsAttr>(op.getValue());

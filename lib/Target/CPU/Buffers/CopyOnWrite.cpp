@@ -130,7 +130,8 @@ void nsa::copyUnlessUnique(BlockArgument argument) {
     return {buffer};
   };
   Value isUnique = cpu::IsUniqueOp::create(b, argument);
-  Value own = b.choose(isUnique, [&] { return Values{argument}; }, copy).front();
+  Value own =
+      b.choose(isUnique, [&] { return Values{argument}; }, copy).front();
   for (OpOperand *use : uses)
     use->set(own);
 }

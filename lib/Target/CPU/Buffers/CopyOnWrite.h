@@ -1,10 +1,10 @@
 //===- CopyOnWrite.h - Buffers that are shared until written ----*- C++ -*-===//
 //
 // Upstream's analysis of which writes may be in place loses track of aliases at
-// calls and loops, and takes more than linear time. So it sees only kernels. The
-// functions that direct them never write, and pass buffers round freely. A kernel
-// proves at run time, by the count of references, that nothing else can see the
-// argument that it is about to write.
+// calls and loops, and takes more than linear time. So it sees only kernels.
+// The functions that direct them never write, and pass buffers round freely. A
+// kernel proves at run time, by the count of references, that nothing else can
+// see the argument that it is about to write.
 //
 //===----------------------------------------------------------------------===//
 

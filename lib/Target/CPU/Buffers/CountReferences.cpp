@@ -1,9 +1,9 @@
 //===- CountReferences.cpp - Freeing each buffer after its last use -------===//
 //
-// Each buffer that an op makes or a block receives holds one reference, and a view
-// borrows that of its source. A call, a loop or a terminator takes over the
-// references of its operands: it gets the holder's own at the last use, and a new
-// one before. Whatever is not handed on is released after its last use.
+// Each buffer that an op makes or a block receives holds one reference, and a
+// view borrows that of its source. A call, a loop or a terminator takes over
+// the references of its operands: it gets the holder's own at the last use, and
+// a new one before. Whatever is not handed on is released after its last use.
 //
 // Upstream's deallocation instead compares the buffers that are alive with each
 // other at the end of each block, which takes quadratic time and frees late.
@@ -107,7 +107,7 @@ SetVector<Value> ReferenceCounter::getBorrowed(Operation *op) {
     for (OpOperand &operand : user->getOpOperands())
       if (isBuffer(operand.get()) &&
           (user != op || !consumes(operand) ||
- (op->getNumRegions() != 0 && onlyBorrows(op))))
+           (op->getNumRegions() != 0 && onlyBorrows(op))))
         borrowed.insert(getOwner(operand.get()));
   });
   return borrowed;

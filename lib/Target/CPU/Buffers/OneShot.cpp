@@ -2,16 +2,22 @@
 
 #include "Target/CPU/Buffers/OneShot.h"
 
+#include "Dialect/NSA/Utils/CodeBuilder.h"
+#include "Target/CPU/Buffers/CopyOnWrite.h"
+#include "Target/CPU/Buffers/Donation.h"
 #include "mlir/Dialect/Arith/Transforms/BufferDeallocationOpInterfaceImpl.h"
 #include "mlir/Dialect/Arith/Transforms/BufferViewFlowOpInterfaceImpl.h"
 #include "mlir/Dialect/Arith/Transforms/BufferizableOpInterfaceImpl.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/FuncBufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotModuleBufferize.h"
+#include "mlir/Dialect/Bufferization/Transforms/Transforms.h"
 #include "mlir/Dialect/ControlFlow/Transforms/BufferDeallocationOpInterfaceImpl.h"
 #include "mlir/Dialect/ControlFlow/Transforms/BufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/Linalg/Transforms/BufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/Linalg/Transforms/SubsetInsertionOpInterfaceImpl.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/MemRef/Transforms/AllocationOpInterfaceImpl.h"
 #include "mlir/Dialect/MemRef/Transforms/BufferViewFlowOpInterfaceImpl.h"
 #include "mlir/Dialect/SCF/Transforms/BufferDeallocationOpInterfaceImpl.h"
@@ -19,32 +25,27 @@
 #include "mlir/Dialect/Tensor/IR/TensorInferTypeOpInterfaceImpl.h"
 #include "mlir/Dialect/Tensor/Transforms/BufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/Tensor/Transforms/SubsetInsertionOpInterfaceImpl.h"
-#include "Dialect/NSA/Utils/CodeBuilder.h"
-#include "Target/CPU/Buffers/CopyOnWrite.h"
-#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
-#include "mlir/Dialect/Bufferization/Transforms/Transforms.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
 
 void nsa::registerBufferizationModels(DialectRegistry &registry) {
-    arith::registerBufferDeallocationOpInterfaceExternalModels(registry);
-    arith::registerBufferizableOpInterfaceExternalModels(registry);
-    arith::registerBufferViewFlowOpInterfaceExternalModels(registry);
-    bufferization::func_ext::registerBufferizableOpInterfaceExternalModels(
-        registry);
-    cf::registerBufferDeallocationOpInterfaceExternalModels(registry);
-    cf::registerBufferizableOpInterfaceExternalModels(registry);
-    linalg::registerBufferizableOpInterfaceExternalModels(registry);
-    linalg::registerSubsetOpInterfaceExternalModels(registry);
-    memref::registerAllocationOpInterfaceExternalModels(registry);
-    memref::registerBufferViewFlowOpInterfaceExternalModels(registry);
-    scf::registerBufferDeallocationOpInterfaceExternalModels(registry);
-    scf::registerBufferizableOpInterfaceExternalModels(registry);
-    tensor::registerBufferizableOpInterfaceExternalModels(registry);
-    tensor::registerInferTypeOpInterfaceExternalModels(registry);
-    tensor::registerSubsetOpInterfaceExternalModels(registry);
+  arith::registerBufferDeallocationOpInterfaceExternalModels(registry);
+  arith::registerBufferizableOpInterfaceExternalModels(registry);
+  arith::registerBufferViewFlowOpInterfaceExternalModels(registry);
+  bufferization::func_ext::registerBufferizableOpInterfaceExternalModels(
+      registry);
+  cf::registerBufferDeallocationOpInterfaceExternalModels(registry);
+  cf::registerBufferizableOpInterfaceExternalModels(registry);
+  linalg::registerBufferizableOpInterfaceExternalModels(registry);
+  linalg::registerSubsetOpInterfaceExternalModels(registry);
+  memref::registerAllocationOpInterfaceExternalModels(registry);
+  memref::registerBufferViewFlowOpInterfaceExternalModels(registry);
+  scf::registerBufferDeallocationOpInterfaceExternalModels(registry);
+  scf::registerBufferizableOpInterfaceExternalModels(registry);
+  tensor::registerBufferizableOpInterfaceExternalModels(registry);
+  tensor::registerInferTypeOpInterfaceExternalModels(registry);
+  tensor::registerSubsetOpInterfaceExternalModels(registry);
 }
 
 /// An empty slice may start at the very end of its buffer, as in a concat with
@@ -80,13 +81,12 @@ static void replaceEmptySubview(memref::SubViewOp op) {
   op.erase();
 }
 
-
 /// A public function's arguments are its caller's, and an unranked one cannot
 /// be copied.
 static void protectArguments(func::FuncOp function) {
   for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
     if (isa<UnrankedTensorType>(type) ||
-        (isa<TensorType>(type) && function.isPublic()))
+        (isa<TensorType>(type) && belongsToCaller(function, index)))
       function.setArgAttr(
           index, bufferization::BufferizationDialect::kWritableAttrName,
           BoolAttr::get(function.getContext(), false));
@@ -110,7 +110,8 @@ findHiddenAliases(ModuleOp module, bufferization::OneShotAnalysisState &state) {
   SmallVector<std::pair<OpOperand *, Value>> shared;
   module.walk([&](Operation *op) {
     auto function = dyn_cast_if_present<func::FuncOp>(op->getParentOp());
-    bool returns = isa<func::ReturnOp>(op) && callees.contains(function.getName());
+    bool returns =
+        isa<func::ReturnOp>(op) && callees.contains(function.getName());
     bool carries = isa<scf::YieldOp, scf::ConditionOp>(op) &&
                    isa<scf::ForOp, scf::WhileOp>(op->getParentOp());
     if (!returns && !carries)
@@ -132,19 +133,19 @@ findHiddenAliases(ModuleOp module, bufferization::OneShotAnalysisState &state) {
 }
 
 static bufferization::OneShotBufferizationOptions getOneShotOptions() {
-    bufferization::OneShotBufferizationOptions options;
-    options.bufferizeFunctionBoundaries = true;
-    options.allowReturnAllocsFromLoops = true;
-    options.setFunctionBoundaryTypeConversion(
-        bufferization::LayoutMapOption::IdentityLayoutMap);
-    // By default a tensor.empty that a branch yields would get a dynamic
-    // layout, and be copied when it is returned.
-    options.unknownTypeConverterFn =
-        [](TensorType type, Attribute space,
-           const bufferization::BufferizationOptions &) {
-          return bufferization::getMemRefTypeWithStaticIdentityLayout(type,
-                                                                      space);
-        };
+  bufferization::OneShotBufferizationOptions options;
+  options.bufferizeFunctionBoundaries = true;
+  options.allowReturnAllocsFromLoops = true;
+  options.setFunctionBoundaryTypeConversion(
+      bufferization::LayoutMapOption::IdentityLayoutMap);
+  // By default a tensor.empty that a branch yields would get a dynamic
+  // layout, and be copied when it is returned.
+  options.unknownTypeConverterFn =
+      [](TensorType type, Attribute space,
+         const bufferization::BufferizationOptions &) {
+        return bufferization::getMemRefTypeWithStaticIdentityLayout(type,
+                                                                    space);
+      };
   return options;
 }
 

@@ -78,7 +78,8 @@ LogicalResult cpu::CombineOp::verify() {
   using Kind = vector::CombiningKind;
   Type element = getElementTypeOrSelf(getType());
   bool needsFloats = llvm::is_contained(
-      {Kind::MAXIMUMF, Kind::MAXNUMF, Kind::MINIMUMF, Kind::MINNUMF}, getKind());
+      {Kind::MAXIMUMF, Kind::MAXNUMF, Kind::MINIMUMF, Kind::MINNUMF},
+      getKind());
   bool takesEither = getKind() == Kind::ADD || getKind() == Kind::MUL;
   if (!element.isSignlessIntOrIndexOrFloat() ||
       (!takesEither && needsFloats != isa<FloatType>(element)))

@@ -85,7 +85,8 @@ static const GNURuntime &getGNURuntime() {
   return runtime;
 }
 
-static void forkIf(void *, int32_t, Outlined body, int32_t forks, void *shared) {
+static void forkIf(void *, int32_t, Outlined body, int32_t forks,
+                   void *shared) {
   unsigned threads = std::exchange(pending.threads, 0);
   auto run = [&] {
     // This thread may be in the middle of another loop.
@@ -115,15 +116,16 @@ static int32_t getGlobalThread(void *) { return 0; }
 static void startLoop(void *, int32_t, int32_t schedule, uint64_t first,
                       uint64_t last, int64_t, int64_t) {
   constexpr int32_t kKindBits = 0x1f, kDynamic = 3;
-  pending = {0, true, (schedule & kKindBits) == kDynamic, long(first), long(last)};
+  pending = {0, true, (schedule & kKindBits) == kDynamic, long(first),
+             long(last)};
 }
 
-static int32_t takeIterations(void *, int32_t, int32_t *, long *first, long *last,
-                              int64_t *) {
+static int32_t takeIterations(void *, int32_t, int32_t *, long *first,
+                              long *last, int64_t *) {
   const GNURuntime &gnu = getGNURuntime();
   bool hasMore = std::exchange(pending.startsLoop, false)
-                     ? gnu.start[pending.isDynamic](pending.first, pending.last + 1,
-                                                    1, 1, first, last)
+                     ? gnu.start[pending.isDynamic](
+                           pending.first, pending.last + 1, 1, 1, first, last)
                      : gnu.next[pending.isDynamic](first, last);
   if (hasMore)
     --*last;
@@ -141,7 +143,9 @@ void *nsa::findInOpenMP(StringRef symbol) {
     return address;
   if (!findInRuntime("GOMP_parallel"))
     return nullptr;
-  auto address = [](auto *function) { return reinterpret_cast<void *>(function); };
+  auto address = [](auto *function) {
+    return reinterpret_cast<void *>(function);
+  };
   return llvm::StringSwitch<void *>(symbol)
       .Case("__kmpc_dispatch_init_8u", address(startLoop))
       .Case("__kmpc_dispatch_next_8u", address(takeIterations))

@@ -28,7 +28,8 @@ struct KeepInstructionOrder final : OptPassGate {
 
 /// A function with more calls than this spends its time in them.
 static constexpr int kMaxOptimizedCalls = 128;
-/// A function with more instructions than this gains nothing from being inlined.
+/// A function with more instructions than this gains nothing from being
+/// inlined.
 static constexpr unsigned kMaxInlinedInstructions = 200;
 
 static bool isMostlyCalls(const Function &function) {
@@ -40,9 +41,10 @@ static bool isMostlyCalls(const Function &function) {
          }) > kMaxOptimizedCalls;
 }
 
-/// Most of LLVM's passes take more than linear time in a function's size, and so
-/// does its register allocator in the values that are alive across blocks. So no
-/// function grows large, and one that is large keeps its values on the stack.
+/// Most of LLVM's passes take more than linear time in a function's size, and
+/// so does its register allocator in the values that are alive across blocks.
+/// So no function grows large, and one that is large keeps its values on the
+/// stack.
 static void boundCompileTime(Function &function,
                              FunctionAnalysisManager &analyses) {
   if (function.getInstructionCount() > kMaxInlinedInstructions)

@@ -3,7 +3,7 @@
 #include "Target/CPU/JIT/Signature.h"
 
 #include "Dialect/NSA/Transforms/Passes.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "Target/CPU/Buffers/Donation.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/DebugStringHelper.h"
@@ -31,8 +31,8 @@ static llvm::Expected<ElementType> getElementType(Type type,
 }
 
 llvm::Expected<Signature> Signature::get(ModuleOp module, StringRef function) {
-  FunctionType type =
-      module.lookupSymbol<func::FuncOp>(function).getFunctionType();
+  auto op = module.lookupSymbol<func::FuncOp>(function);
+  FunctionType type = op.getFunctionType();
   Signature signature;
   signature.name = function;
   for (auto [position, input] : llvm::enumerate(type.getInputs())) {
@@ -40,7 +40,8 @@ llvm::Expected<Signature> Signature::get(ModuleOp module, StringRef function) {
                                              " of @" + function);
     if (!element)
       return element.takeError();
-    Parameter parameter{debugString(input), *element, std::nullopt};
+    Parameter parameter{debugString(input), *element, std::nullopt,
+                        isDonated(op, position)};
     if (auto ranked = dyn_cast<RankedTensorType>(input))
       parameter.shape.emplace(ranked.getShape());
     else if (!isa<UnrankedTensorType>(input))

@@ -19,6 +19,8 @@ struct Parameter {
   ElementType element;
   /// Nothing for an unranked tensor.
   std::optional<SmallVector<int64_t>> shape;
+  /// Whether the call may overwrite it, and return its memory as a result.
+  bool isDonated;
 };
 
 /// A function's types, in a form that outlives its context.

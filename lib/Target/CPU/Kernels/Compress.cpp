@@ -19,8 +19,8 @@ Values CompressOp::buildCPUKernel(KernelBuilder &b, KernelEvaluator &sizes) {
     Value head = b.getLoopIndex(Head), channel = b.getLoopIndex(Channel);
     Value offset = b.getLoopIndex(Offset);
     Value token = windows.readToken(elements, offset, head, channel);
-    Value weight = tensor::ExtractOp::create(b, weights,
-                                             ValueRange{offset, head});
+    Value weight =
+        tensor::ExtractOp::create(b, weights, ValueRange{offset, head});
     return std::pair(token, weight);
   };
   SmallVector<Indexed> inputs = windows.indexStarts(Row);

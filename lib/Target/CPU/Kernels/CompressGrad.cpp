@@ -24,7 +24,8 @@ static Value differentiateWeights(Windows &windows, Value dy,
   auto getFactors = [&](ValueRange elements) {
     Value offset = b.getLoopIndex(Offset), head = b.getLoopIndex(Head);
     Value channel = b.getLoopIndex(Channel);
-    return std::pair(windows.readToken(elements, offset, head, channel), elements[2]);
+    return std::pair(windows.readToken(elements, offset, head, channel),
+                     elements[2]);
   };
   SmallVector<Indexed> inputs = windows.indexStarts(Row);
   inputs.push_back({dy, {Row, Head, Channel}});
@@ -79,7 +80,8 @@ static bool feedsOneMap(Value tensor) {
                     : user->hasTrait<OpTrait::Elementwise>();
 }
 
-Values CompressGradOp::buildCPUKernel(KernelBuilder &b, KernelEvaluator &sizes) {
+Values CompressGradOp::buildCPUKernel(KernelBuilder &b,
+                                      KernelEvaluator &sizes) {
   Shape dyShape = sizes.getOperandShape(getDyMutable());
   Shape dxShape = sizes.getResultShape(0);
   Shape dwShape = sizes.getResultShape(1);
@@ -102,16 +104,15 @@ Values CompressGradOp::buildCPUKernel(KernelBuilder &b, KernelEvaluator &sizes) 
       auto [dx, dw] = sweepGradients(windows, dy, flatShape);
       return {b.splitDim(dx, 0, dxShape), dw};
     }
-    return {needsDx
-                ? b.splitDim(differentiateTokens(windows, dy, flatShape),
-                                    0, dxShape)
-                : skip(needsDx, dxShape),
+    return {needsDx ? b.splitDim(differentiateTokens(windows, dy, flatShape), 0,
+                                 dxShape)
+                    : skip(needsDx, dxShape),
             needsDw ? differentiateWeights(windows, dy, dwShape)
                     : skip(needsDw, dwShape)};
   };
 
   // The sums read the tables of windows even for a token that lies in none.
   Condition isEmpty = sizes.isEmpty(dxShape);
-  return b.choose(sizes.either(isEmpty, sizes.isEmpty(dyShape)),
-                         buildZeros, buildSums);
+  return b.choose(sizes.either(isEmpty, sizes.isEmpty(dyShape)), buildZeros,
+                  buildSums);
 }

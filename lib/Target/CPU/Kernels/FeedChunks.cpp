@@ -7,8 +7,8 @@
 using namespace mlir;
 using namespace mlir::nsa;
 
-FeedChunks::FeedChunks(FeedsRepeatOp op, KernelEvaluator &sizes, const Size &width,
-                       const Size &rowsPerChunk)
+FeedChunks::FeedChunks(FeedsRepeatOp op, KernelEvaluator &sizes,
+                       const Size &width, const Size &rowsPerChunk)
     : sizes(sizes), b(sizes.b), times(op.getTimesMutable().getOperandNumber()),
       feedCount(sizes.getOperandShape(op.getTimesMutable()).front()),
       allRows(sizes.getResultShape().front()), rowsPerChunk(rowsPerChunk),
@@ -23,7 +23,7 @@ void FeedChunks::locate() {
   auto addEntry = [&](Size chunk, ValueRange state) -> Values {
     // Rounding the last boundary up could overflow.
     Size boundary = sizes.select(sizes.equal(chunk, chunks), allRows,
-                                    sizes.mul(chunk, rowsPerChunk));
+                                 sizes.mul(chunk, rowsPerChunk));
     auto endsBefore = [&](OpBuilder &, Location, ValueRange cursor) {
       Size group(cursor[0]), row(cursor[1]);
       Condition exists = sizes.atMost(sizes.add(group, 1), groups);
@@ -54,11 +54,10 @@ void FeedChunks::locate() {
   };
   Size entries = sizes.add(chunks, 1);
   Value zero = b.index(0);
-  Values tables = b.loop(
-      0, entries,
-      {b.createEmpty(entries, b.getIndexType()),
-       b.createEmpty(entries, b.getIndexType()), zero, zero},
-      addEntry);
+  Values tables = b.loop(0, entries,
+                         {b.createEmpty(entries, b.getIndexType()),
+                          b.createEmpty(entries, b.getIndexType()), zero, zero},
+                         addEntry);
   firstGroups = tables[0];
   firstGroupRows = tables[1];
 }
@@ -70,9 +69,9 @@ Value FeedChunks::forEachChunk(
     Size firstRow = sizes.mul(chunk, rowsPerChunk);
     Size rows = sizes.min(sizes.sub(allRows, firstRow), rowsPerChunk);
     Size begin = sizes.mul(firstRow, pitch);
-    Value part =
-        b.extractRows(whole.front(), begin, sizes.mul(rows, pitch));
-    return KernelBuilder::Updates{{part}, {fill({chunk, firstRow, rows}, part)}};
+    Value part = b.extractRows(whole.front(), begin, sizes.mul(rows, pitch));
+    return KernelBuilder::Updates{{part},
+                                  {fill({chunk, firstRow, rows}, part)}};
   };
   return b.createForall(chunks, result, buildChunk).front();
 }
@@ -83,20 +82,19 @@ std::pair<Value, Size> FeedChunks::forEachFeed(const Chunk &chunk, Value tensor,
     return sizes.min(sizes.max(row, 0), chunk.rows);
   };
   auto visit = [&](Size feed, ValueRange state) -> Values {
-    Size end =
-        sizes.add(Size(state[1]), sizes.readEntry(times, feed.value));
+    Size end = sizes.add(Size(state[1]), sizes.readEntry(times, feed));
     Size to = toPart(end);
     return {update(state[0], feed, Size(state[2]), to), end.value, to.value};
   };
   Size first = b.extractSize(firstGroups, chunk.number);
   Size last = b.extractSize(firstGroups, sizes.add(chunk.number, 1));
   Size begin = sizes.mul(first, KernelEvaluator::kCountsPerGroup);
-  Size end = sizes.min(
-      sizes.mul(sizes.add(last, 1), KernelEvaluator::kCountsPerGroup),
-      feedCount);
+  Size end =
+      sizes.min(sizes.mul(sizes.add(last, 1), KernelEvaluator::kCountsPerGroup),
+                feedCount);
   Size row = b.extractSize(firstGroupRows, chunk.number);
   row = sizes.sub(row, chunk.firstRow);
-  Values state = b.loop(
-      begin, end, {tensor, row.value, toPart(row).value}, visit);
+  Values state =
+      b.loop(begin, end, {tensor, row.value, toPart(row).value}, visit);
   return {state[0], Size(state[2])};
 }

@@ -20,15 +20,14 @@ using namespace mlir::nsa;
 static constexpr int64_t kElementsPerChunk = 1 << 16;
 
 /// Fills `result` with a broadcast of each feed, and then with zeros.
-static Value broadcastFeeds(KernelEvaluator &sizes, FeedChunks &chunks, Value feeds,
-                            Value result) {
+static Value broadcastFeeds(KernelEvaluator &sizes, FeedChunks &chunks,
+                            Value feeds, Value result) {
   KernelBuilder &b = sizes.b;
   auto repeat = [&](Value part, const Size &feed, const Size &from,
                     const Size &to) {
     Value copies = b.extractRows(part, from, sizes.sub(to, from));
-    auto broadcast = linalg::BroadcastOp::create(
-        b, b.extractRow(feeds, feed), copies,
-        ArrayRef<int64_t>{0});
+    auto broadcast = linalg::BroadcastOp::create(b, b.extractRow(feeds, feed),
+                                                 copies, ArrayRef<int64_t>{0});
     return b.putBack(broadcast->getResult(0), copies);
   };
   auto fillChunk = [&](const FeedChunks::Chunk &chunk, Value part) {
@@ -40,7 +39,8 @@ static Value broadcastFeeds(KernelEvaluator &sizes, FeedChunks &chunks, Value fe
 
 /// The feeds with all dimensions after the first merged, as in `result`, whose
 /// type may know a row's size where the operand's does not.
-static Value flattenFeeds(FeedsRepeatOp op, KernelEvaluator &sizes, Value result) {
+static Value flattenFeeds(FeedsRepeatOp op, KernelEvaluator &sizes,
+                          Value result) {
   KernelBuilder &b = sizes.b;
   unsigned rank = sizes.getResultShape().size();
   Value feeds = b.mergeDims(op.getFeeds(), 1, rank - 1);

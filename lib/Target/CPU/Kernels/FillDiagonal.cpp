@@ -9,8 +9,8 @@
 
 #include "Dialect/NSA/Shape/FillDiagonal.h"
 
-#include "Target/CPU/Kernels/KernelEvaluator.h"
 #include "Support/Elements.h"
+#include "Target/CPU/Kernels/KernelEvaluator.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -53,8 +53,8 @@ static Value fillSlice(KernelEvaluator &sizes, Value flat, Value value,
   OpFoldResult count = b.mixed(diagonal.count);
   OpFoldResult step = b.mixed(diagonal.step);
   Value slice = tensor::ExtractSliceOp::create(b, flat, offset, count, step);
-  return tensor::InsertSliceOp::create(b, b.fill(slice, value), flat,
-                                       offset, count, step);
+  return tensor::InsertSliceOp::create(b, b.fill(slice, value), flat, offset,
+                                       count, step);
 }
 
 /// Writes all of `flat` in one pass, with `value` at each multiple of `step`.
@@ -69,8 +69,7 @@ static Value rewriteAll(KernelEvaluator &sizes, Value flat, Value value,
   Value empty = tensor::EmptyOp::create(
       b, tensor::getMixedSizes(b, b.getLoc(), flat), value.getType());
   return b.createGeneric(
-      Indexed{flat, {0}}, {empty, {0}},
-      [&](ValueRange elements) -> Value {
+      Indexed{flat, {0}}, {empty, {0}}, [&](ValueRange elements) -> Value {
         Value product = arith::MulIOp::create(b, b.getLoopIndex(0), factor);
         Value isDiagonal = arith::CmpIOp::create(b, arith::CmpIPredicate::ult,
                                                  product, factor);
@@ -78,7 +77,8 @@ static Value rewriteAll(KernelEvaluator &sizes, Value flat, Value value,
       });
 }
 
-Values FillDiagonalV2Op::buildCPUKernel(KernelBuilder &b, KernelEvaluator &sizes) {
+Values FillDiagonalV2Op::buildCPUKernel(KernelBuilder &b,
+                                        KernelEvaluator &sizes) {
   Shape shape = sizes.getResultShape();
   Value value = b.extractOnlyElement(getValue());
   Diagonal diagonal = getDiagonal(sizes, shape, getWrap());

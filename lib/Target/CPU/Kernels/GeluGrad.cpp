@@ -12,7 +12,7 @@
 
 #include "Target/CPU/Kernels/KernelEvaluator.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "Target/CPU/Vectors/FloatMath.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -37,12 +37,8 @@ private:
   Value fma(Value lhs, Value rhs, Value addend) {
     return cpu::MulAddOp::create(b, lhs, rhs, addend);
   }
-  /// The coefficient of the highest power comes first.
-  Value polynomial(Value x, ArrayRef<double> coefficients);
   /// The smaller of the two, or NaN.
   Value clamp(Value a, double limit);
-  /// 2^(lhs * rhs) for an exponent from -127, which gives 0, up to 0.
-  Value exp2(Value lhs, Value rhs);
 
   Value getExactTail(Value a);
   Value getTanhTail(Value a);
@@ -53,31 +49,10 @@ private:
 };
 } // namespace
 
-Value Derivative::polynomial(Value x, ArrayRef<double> coefficients) {
-  Value result = constant(coefficients.front());
-  for (double coefficient : coefficients.drop_front())
-    result = fma(result, x, constant(coefficient));
-  return result;
-}
-
 Value Derivative::clamp(Value a, double limit) {
   Value bound = constant(limit);
   Value isAbove = arith::CmpFOp::create(b, arith::CmpFPredicate::OGT, a, bound);
   return arith::SelectOp::create(b, isAbove, bound, a);
-}
-
-Value Derivative::exp2(Value lhs, Value rhs) {
-  // Adding this rounds to an integer, and leaves it biased in the low bits.
-  Value rounder = constant(0x1.8p23 + 127);
-  Value biased = fma(lhs, rhs, rounder);
-  Value fraction = fma(lhs, rhs, arith::SubFOp::create(b, rounder, biased));
-  Value bits = arith::BitcastOp::create(b, b.getI32Type(), biased);
-  bits =
-      arith::ShLIOp::create(b, bits, arith::ConstantIntOp::create(b, 23, 32));
-  Value scale = arith::BitcastOp::create(b, b.getF32Type(), bits);
-  return mul(polynomial(fraction, {0.00132647425, 0.009671518, 0.0555073376,
-                                   0.24022242, 0.693146978, 1}),
-             scale);
 }
 
 /// exp(-a^2 / 2) * (M(a) - a / sqrt(2 pi)), where M(a) is Phi(-a) over that
@@ -87,10 +62,11 @@ Value Derivative::getExactTail(Value a) {
   a = clamp(a, 13.26);
   Value u =
       arith::DivFOp::create(b, a, arith::AddFOp::create(b, a, constant(3)));
-  Value ratio = polynomial(
-      u, {0.109260116, -0.181010905, -0.28350178, 1.05309917, -1.1968407, 0.5});
+  Value ratio = buildPolynomial(
+      b, u,
+      {0.109260116, -0.181010905, -0.28350178, 1.05309917, -1.1968407, 0.5});
   Value factor = fma(a, constant(-inv_sqrtpi * inv_sqrt2), ratio);
-  return mul(factor, exp2(a, mul(a, constant(-log2e / 2))));
+  return mul(factor, buildExp2(b, a, mul(a, constant(-log2e / 2))));
 }
 
 /// With z = sqrt(8 / pi) * (a + 0.044715 a^3), e = exp(-z) and r = 1 / (1 + e),
@@ -100,9 +76,10 @@ Value Derivative::getTanhTail(Value a) {
   const double linear = 2 * sqrt2 * inv_sqrtpi, cubic = 0.044715 * linear;
   a = clamp(a, 10.03);
   Value square = mul(a, a), one = constant(1);
-  Value e = exp2(a, polynomial(square, {-cubic * log2e, -linear * log2e}));
+  Value e = buildExp2(
+      b, a, buildPolynomial(b, square, {-cubic * log2e, -linear * log2e}));
   Value r = arith::DivFOp::create(b, one, arith::AddFOp::create(b, one, e));
-  Value slope = mul(a, polynomial(square, {-3 * cubic, -linear}));
+  Value slope = mul(a, buildPolynomial(b, square, {-3 * cubic, -linear}));
   return mul(mul(e, r), fma(slope, r, one));
 }
 
@@ -111,10 +88,10 @@ Value Derivative::getTanhTail(Value a) {
 Value Derivative::getCoarseTail(Value a, double slope, double limit,
                                 ArrayRef<double> base) {
   a = clamp(a, limit);
-  Value decay = polynomial(a, base);
+  Value decay = buildPolynomial(b, a, base);
   for (int squarings = 0; squarings < 3; ++squarings)
     decay = mul(decay, decay);
-  return mul(polynomial(a, {-slope, 0.5}), decay);
+  return mul(buildPolynomial(b, a, {-slope, 0.5}), decay);
 }
 
 Value Derivative::build(Value x, Approximate approximate, unsigned bitWidth) {
@@ -155,8 +132,7 @@ public:
         isWhole.emplace_back(size.known != 1 || result[loop].known == 1);
       else
         isWhole.push_back(sizes.equal(size, result[loop]));
-      loops.push_back(
-          isWhole.back().isFalse() ? Indexed::kBroadcast : loop);
+      loops.push_back(isWhole.back().isFalse() ? Indexed::kBroadcast : loop);
       ++loop;
     }
   }

@@ -26,7 +26,8 @@ class Sweep {
 public:
   Sweep(Windows &windows, Value dy, ArrayRef<Size> shape)
       : windows(windows), sizes(windows.sizes), b(windows.b),
-        blockSize(windows.windowing.blockSize), strideOffsets(windows.groupSize),
+        blockSize(windows.windowing.blockSize),
+        strideOffsets(windows.groupSize),
         overlaps(windows.windowing.countOverlaps()), shape(shape), dy(dy),
         zeros(createZeroRow(b, dy)),
         weights(windows.widenWeights(strideOffsets)),
@@ -63,13 +64,13 @@ private:
 
 /// Follows from the shape alone, as the order of the sums must.
 Size Sweep::chooseTokensPerChunk() {
-  Size forThreads = sizes.max(
-      sizes.countGroups(shape[0], kMaxChunks),
-      sizes.div(kMinElementsPerChunk,
-                   sizes.max(sizes.mul(shape[1], shape[2]), 1)));
+  Size forThreads =
+      sizes.max(sizes.countGroups(shape[0], kMaxChunks),
+                sizes.div(kMinElementsPerChunk,
+                          sizes.max(sizes.mul(shape[1], shape[2]), 1)));
   return sizes.max(forThreads,
-                      sizes.div(kMinElementsPerSum * overlaps * strideOffsets,
-                                   sizes.max(shape[2], 1)));
+                   sizes.div(kMinElementsPerSum * overlaps * strideOffsets,
+                             sizes.max(shape[2], 1)));
 }
 
 /// The longest segment from `token` on that stops at or before `end`.
@@ -85,17 +86,19 @@ Sweep::Segment Sweep::findSegment(const Size &token, const Size &end) {
 
   Size offset =
       sizes.sub(token, windows.getStart(sizes.max(segment.lastRow, 0)));
-  segment.isCovered = sizes.both(sizes.atMost(0, offset),
-                                 sizes.atMost(offset, blockSize - 1));
+  segment.isCovered =
+      sizes.both(sizes.atMost(0, offset), sizes.atMost(offset, blockSize - 1));
   segment.lastOverlap = sizes.div(offset, strideOffsets);
-  segment.strideOffset = sizes.sub(offset, sizes.mul(segment.lastOverlap, strideOffsets));
+  segment.strideOffset =
+      sizes.sub(offset, sizes.mul(segment.lastOverlap, strideOffsets));
   // The oldest window may end before the stride does.
   int64_t lastOffsets = blockSize - (overlaps - 1) * strideOffsets;
-  Size limit = sizes.select(sizes.atMost(lastOffsets, segment.strideOffset), strideOffsets,
-                               lastOffsets);
+  Size limit = sizes.select(sizes.atMost(lastOffsets, segment.strideOffset),
+                            strideOffsets, lastOffsets);
   segment.length = sizes.select(
       segment.isCovered,
-      sizes.min(segment.length, sizes.sub(limit, segment.strideOffset)), segment.length);
+      sizes.min(segment.length, sizes.sub(limit, segment.strideOffset)),
+      segment.length);
   return segment;
 }
 
@@ -110,7 +113,8 @@ Sweep::Outputs Sweep::differentiate(const Segment &segment, Value dx,
   inputs.push_back({take(windows.x, segment.token), {Token, Head, Channel}});
   outputs.push_back({dx, {Token, Head, Channel}});
   for (int64_t overlap = 0; overlap < overlaps; ++overlap) {
-    Size row = sizes.add(segment.lastRow, sizes.sub(segment.lastOverlap, overlap));
+    Size row =
+        sizes.add(segment.lastRow, sizes.sub(segment.lastOverlap, overlap));
     row = sizes.min(sizes.max(row, 0), segment.lastRow);
     Size offset = sizes.add(segment.strideOffset, overlap * strideOffsets);
     Condition isPresent = sizes.both(
@@ -119,21 +123,19 @@ Sweep::Outputs Sweep::differentiate(const Segment &segment, Value dx,
     // One computed position gives both slices the same layout.
     row = sizes.select(isPresent, row, 0);
     auto readRow = [&](Value tensor) {
-      return [&, tensor]() -> Values {
-        return {b.extractRow(tensor, row)};
-      };
+      return [&, tensor]() -> Values { return {b.extractRow(tensor, row)}; };
     };
-    inputs.push_back(
-        {b.choose(isPresent, readRow(dy), readRow(zeros)).front(),
-         {Head, Channel}});
+    inputs.push_back({b.choose(isPresent, readRow(dy), readRow(zeros)).front(),
+                      {Head, Channel}});
     offset = sizes.select(isPresent, offset, windows.zeroOffset);
     inputs.push_back({take(weights, offset), {Token, Head}});
-    Size strideOffset = sizes.select(isPresent, segment.strideOffset, strideOffsets);
+    Size strideOffset =
+        sizes.select(isPresent, segment.strideOffset, strideOffsets);
     outputs.push_back({take(sums[overlap], strideOffset), {Token, Head}});
   }
 
-  Outputs results = b.createJointGeneric(
-      inputs, outputs, [&](ValueRange elements) -> Values {
+  Outputs results =
+      b.createJointGeneric(inputs, outputs, [&](ValueRange elements) -> Values {
         Value token = b.convertFloat(elements[0], b.getF32Type());
         Values next(elements.take_back(outputs.size()));
         for (int64_t overlap = 0; overlap < overlaps; ++overlap) {
@@ -141,8 +143,8 @@ Sweep::Outputs Sweep::differentiate(const Segment &segment, Value dx,
               b.convertFloat(elements[2 * overlap + 1], b.getF32Type());
           Value term = windows.multiply(gradient, elements[2 * overlap + 2]);
           next[0] = overlap == 0 ? term : windows.add(next[0], term);
-          next[overlap + 1] = cpu::AccumulateOp::create(b, 
-              next[overlap + 1], windows.multiply(token, gradient));
+          next[overlap + 1] = cpu::AccumulateOp::create(
+              b, next[overlap + 1], windows.multiply(token, gradient));
         }
         next[0] = b.roundResult(next[0], windows.elementType);
         return next;
@@ -154,17 +156,16 @@ Sweep::Outputs Sweep::differentiate(const Segment &segment, Value dx,
 }
 
 Sweep::Outputs Sweep::sweepChunk(const Size &begin, const Size &end,
-                                ValueRange outputs) {
+                                 ValueRange outputs) {
   auto goesOn = [&](OpBuilder &, Location, ValueRange state) {
-    Condition hasMore =
-        sizes.atMost(sizes.add(Size(state.back()), 1), end);
+    Condition hasMore = sizes.atMost(sizes.add(Size(state.back()), 1), end);
     scf::ConditionOp::create(b, hasMore.value, state);
   };
   auto advance = [&](OpBuilder &, Location, ValueRange state) {
     Segment segment = findSegment(Size(state.back()), end);
     ValueRange sums = state.slice(1, overlaps);
-    Value dx = b.extractRows(
-        state.front(), sizes.sub(segment.token, begin), segment.length);
+    Value dx = b.extractRows(state.front(), sizes.sub(segment.token, begin),
+                             segment.length);
     Outputs next = b.choose(
         segment.isCovered, [&] { return differentiate(segment, dx, sums); },
         [&] {
@@ -188,16 +189,17 @@ Sweep::Outputs Sweep::sweepChunk(const Size &begin, const Size &end,
 /// the code to compile.
 Sweep::Outputs Sweep::clearSums(ValueRange sums) {
   Value zero = arith::ConstantOp::create(b, b.getF64FloatAttr(0));
-  return b.loop(
-      0, 2 * strideOffsets, sums, [&](Size strideOffset, ValueRange whole) -> Outputs {
-        auto clear = [&](Size head, ValueRange state) -> Outputs {
-          return llvm::map_to_vector(state, [&](Value sum) -> Value {
-            return tensor::InsertOp::create(
-                b, zero, sum, ValueRange{strideOffset.value, head.value});
-          });
-        };
-        return b.loop(0, shape[1], whole, clear);
-      });
+  return b.loop(0, 2 * strideOffsets, sums,
+                [&](Size strideOffset, ValueRange whole) -> Outputs {
+                  auto clear = [&](Size head, ValueRange state) -> Outputs {
+                    return llvm::map_to_vector(state, [&](Value sum) -> Value {
+                      return tensor::InsertOp::create(
+                          b, zero, sum,
+                          ValueRange{strideOffset.value, head.value});
+                    });
+                  };
+                  return b.loop(0, shape[1], whole, clear);
+                });
 }
 
 Value Sweep::addChunks(ValueRange sums) {
@@ -222,10 +224,12 @@ Value Sweep::addChunks(ValueRange sums) {
   return b.createGeneric({}, {dw, {StrideOffset, Head}}, [&](ValueRange) {
     Size offset(b.getLoopIndex(StrideOffset));
     Size overlap = sizes.div(offset, strideOffsets);
-    Value strideOffset = sizes.sub(offset, sizes.mul(overlap, strideOffsets)).value;
+    Value strideOffset =
+        sizes.sub(offset, sizes.mul(overlap, strideOffsets)).value;
     Value head = b.getLoopIndex(Head), picked;
     for (auto [index, total] : llvm::enumerate(added)) {
-      Value sum = tensor::ExtractOp::create(b, total, ValueRange{strideOffset, head});
+      Value sum =
+          tensor::ExtractOp::create(b, total, ValueRange{strideOffset, head});
       Value isIts = sizes.equal(overlap, static_cast<int64_t>(index)).value;
       picked = picked ? arith::SelectOp::create(b, isIts, sum, picked) : sum;
     }
@@ -241,11 +245,10 @@ std::pair<Value, Value> Sweep::build() {
     outputs.push_back(
         b.createEmpty({chunks, 2 * strideOffsets, shape[1]}, b.getF64Type()));
 
-  outputs = b.createForall(
-      chunks, outputs, [&](const Size &chunk, ValueRange whole) {
+  outputs =
+      b.createForall(chunks, outputs, [&](const Size &chunk, ValueRange whole) {
         Size begin = sizes.mul(chunk, tokensPerChunk);
-        Size length =
-            sizes.min(sizes.sub(shape[0], begin), tokensPerChunk);
+        Size length = sizes.min(sizes.sub(shape[0], begin), tokensPerChunk);
         Outputs slices = {b.extractRows(whole.front(), begin, length)};
         for (Value sums : whole.drop_front())
           slices.push_back(b.extractRow(sums, chunk));

@@ -11,8 +11,8 @@
 //         sums[j][chunk, s, n] += dy[r, n, d] * x[t, n, d]
 //   dw[j * stride + s, n] = sum over the chunks of sums[j][chunk, s, n]
 //
-// Each element of dy is loaded once for both, and memory reads x while it writes
-// dx. An absent window reads zeros, and adds to sums that nothing reads.
+// Each element of dy is loaded once for both, and memory reads x while it
+// writes dx. An absent window reads zeros, and adds to sums that nothing reads.
 //
 //===----------------------------------------------------------------------===//
 

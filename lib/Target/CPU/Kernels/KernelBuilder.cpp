@@ -27,13 +27,14 @@ Value KernelBuilder::mergeDims(Value tensor, unsigned first, unsigned count) {
                                          groupDims(rank, first, count));
 }
 
-Value KernelBuilder::splitDim(Value tensor, unsigned first, ArrayRef<Size> shape) {
+Value KernelBuilder::splitDim(Value tensor, unsigned first,
+                              ArrayRef<Size> shape) {
   auto merged = cast<TensorType>(tensor.getType());
   unsigned count = shape.size() - merged.getRank() + 1;
   if (count == 1)
     return tensor;
-  auto sizes = llvm::map_to_vector(
-      shape, [&](const Size &size) { return mixed(size); });
+  auto sizes =
+      llvm::map_to_vector(shape, [&](const Size &size) { return mixed(size); });
   auto type = RankedTensorType::get(decomposeMixedValues(sizes).first,
                                     merged.getElementType());
   SmallVector<ReassociationIndices> groups =
@@ -43,10 +44,12 @@ Value KernelBuilder::splitDim(Value tensor, unsigned first, ArrayRef<Size> shape
       tensor, tensor::CollapseShapeOp::inferCollapsedType(type, groups));
   IRRewriter rewriter(*this);
   return avoidDynamicExpansion(
-      rewriter, tensor::ExpandShapeOp::create(*this, type, tensor, groups, sizes));
+      rewriter,
+      tensor::ExpandShapeOp::create(*this, type, tensor, groups, sizes));
 }
 
-Value KernelBuilder::zeroRows(Value tensor, const Size &begin, const Size &end) {
+Value KernelBuilder::zeroRows(Value tensor, const Size &begin,
+                              const Size &end) {
   Value rows = extractRows(tensor, begin, sub(end, begin));
   return putBack(fillWithZeros(rows), rows);
 }
@@ -56,7 +59,7 @@ Size KernelBuilder::extractSize(Value table, const Size &position) {
 }
 
 Value KernelBuilder::insertSize(const Size &size, Value table,
-                           const Size &position) {
+                                const Size &position) {
   Value element = index(size);
   return tensor::InsertOp::create(*this, element, table, index(position));
 }
@@ -68,14 +71,15 @@ Value KernelBuilder::mask(Value element, Condition isKept) {
 
 ValueRange
 KernelBuilder::createForall(const Size &count, ValueRange outputs,
-                       function_ref<Updates(Size, ValueRange)> body) {
+                            function_ref<Updates(Size, ValueRange)> body) {
   auto buildBody = [&](OpBuilder &, Location, ValueRange arguments) {
     auto [slices, values] =
         body(Size(arguments.front()), arguments.drop_front());
     setInsertionPointToStart(scf::InParallelOp::create(*this).getBody());
     for (auto [slice, value] : llvm::zip_equal(slices, values)) {
       auto place = slice.getDefiningOp<tensor::ExtractSliceOp>();
-      tensor::ParallelInsertSliceOp::create(*this, value, place.getSource(), place.getMixedOffsets(),
+      tensor::ParallelInsertSliceOp::create(
+          *this, value, place.getSource(), place.getMixedOffsets(),
           place.getMixedSizes(), place.getMixedStrides());
     }
   };

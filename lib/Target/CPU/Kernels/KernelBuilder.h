@@ -5,6 +5,7 @@
 
 #include "Conversion/NSAToLinalg/TensorBuilder.h"
 #include "Target/CPU/IR/CPUOps.h"
+#include "Target/CPU/Vectors/VectorTarget.h"
 
 namespace mlir::nsa {
 
@@ -12,7 +13,10 @@ namespace mlir::nsa {
 /// the ops of the CPU's own dialect.
 class KernelBuilder : public TensorBuilder {
 public:
-  using TensorBuilder::TensorBuilder;
+  KernelBuilder(Operation *op, const VectorTarget &target)
+      : TensorBuilder(op), target(target) {}
+
+  const VectorTarget target;
 
   /// Merges `count` dimensions of `tensor` into one, from `first` on.
   Value mergeDims(Value tensor, unsigned first, unsigned count);

@@ -30,28 +30,27 @@ Value KernelEvaluator::getGroupSums(unsigned operand) {
   auto addMember = [&](ValueRange elements) {
     Size first = mul(Size(b.getLoopIndex(Group)), kCountsPerGroup);
     Size position = add(first, Size(b.getLoopIndex(Member)));
-    Size count = saturate(b, readEntry(operand, min(position, last).value));
+    Size count = saturate(b, readEntry(operand, min(position, last)));
     return add(Size(elements.back()), select(atMost(position, last), count, 0))
         .value;
   };
   Indexed members = b.createRange(Member, kCountsPerGroup);
-  return sums = b.createGeneric(members,
-                              {b.createZeros(groups, b.getIndexType()), {Group}},
-                              addMember);
+  return sums = b.createGeneric(
+             members, {b.createZeros(groups, b.getIndexType()), {Group}},
+             addMember);
 }
 
-Size KernelEvaluator::emitSum(unsigned operand, function_ref<Size()> checkedSum) {
+Size KernelEvaluator::emitSum(unsigned operand,
+                              function_ref<Size()> checkedSum) {
   Value sums = getGroupSums(operand);
   auto addGroup = [&](Size group, ValueRange total) -> Values {
-    return {
-        saturate(b, add(Size(total[0]), b.extractSize(sums, group))).value};
+    return {saturate(b, add(Size(total[0]), b.extractSize(sums, group))).value};
   };
   Size groups(b.createOrFold<tensor::DimOp>(sums, 0));
   Size total(b.loop(0, groups, b.index(0), addGroup).front());
-  return Size(
-      b.choose(
-          equal(total, kSaturated),
-          [&]() -> Values { return {b.index(checkedSum())}; },
-          [&]() -> Values { return {total.value}; })
-          .front());
+  return Size(b.choose(
+                   equal(total, kSaturated),
+                   [&]() -> Values { return {b.index(checkedSum())}; },
+                   [&]() -> Values { return {total.value}; })
+                  .front());
 }

@@ -55,8 +55,10 @@ SmallVector<Value> nsa::serializeMapAndReduce(linalg::LinalgOp op) {
     return results;
   };
   SmallVector<Value> zeros(extents.size(), zero), ones(extents.size(), one);
-  SmallVector<Value> results = scf::buildLoopNest(b, op.getLoc(), zeros, extents,
-                                                  ones, op.getDpsInits(), buildRow).results;
+  SmallVector<Value> results =
+      scf::buildLoopNest(b, op.getLoc(), zeros, extents, ones, op.getDpsInits(),
+                         buildRow)
+          .results;
   op.erase();
   return results;
 }

@@ -30,9 +30,10 @@ class Stager {
 public:
   using Chunk = FeedChunks::Chunk;
 
-  Stager(KernelEvaluator &sizes, FeedChunks &chunks, Value feeds, const Size &width)
-      : sizes(sizes), b(sizes.b), chunks(chunks), feeds(feeds),
-        width(width), element(getElementTypeOrSelf(feeds)),
+  Stager(KernelEvaluator &sizes, FeedChunks &chunks, Value feeds,
+         const Size &width)
+      : sizes(sizes), b(sizes.b), chunks(chunks), feeds(feeds), width(width),
+        element(getElementTypeOrSelf(feeds)),
         word(b.getIntegerType(element.getIntOrFloatBitWidth())),
         blockSize(kBlockBits / word.getWidth()) {
     if (width.known.value_or(1) <= kMaxBlockedWidth)
@@ -49,10 +50,8 @@ private:
   /// Each gives `staging` and the number of its rows that feeds fill.
   /// @{
   Values gatherRows(const Chunk &chunk, Value staging);
-  Values writeBlocks(const Chunk &chunk, int64_t maxWidth,
-                                 Value staging);
-  Values chooseBlocks(const Chunk &chunk, int64_t maxWidth,
-                                  Value staging);
+  Values writeBlocks(const Chunk &chunk, int64_t maxWidth, Value staging);
+  Values chooseBlocks(const Chunk &chunk, int64_t maxWidth, Value staging);
   /// @}
 
   KernelEvaluator &sizes;
@@ -74,8 +73,7 @@ Value Stager::buildColumns() {
   Value table = b.createEmpty(Size(blockSize), word);
   return b.createGeneric({}, {table, {0}}, [&](ValueRange) -> Value {
     Value position = b.getLoopIndex(0);
-    Value column =
-        arith::RemUIOp::create(b, position, b.index(width));
+    Value column = arith::RemUIOp::create(b, position, b.index(width));
     return arith::IndexCastOp::create(b, word, column);
   });
 }
@@ -86,8 +84,7 @@ Value Stager::repeatRow(const Size &feed, int64_t maxWidth, Value block) {
   auto row = llvm::map_to_vector(llvm::seq(maxWidth), [&](int64_t column) {
     Values indices = {feed.value};
     // A narrower row has gone to the code for half of `maxWidth`.
-    Size position =
-        2 * column <= maxWidth ? column : sizes.min(column, last);
+    Size position = 2 * column <= maxWidth ? column : sizes.min(column, last);
     indices.resize(cast<TensorType>(feeds.getType()).getRank(),
                    b.index(position));
     Value entry = tensor::ExtractOp::create(b, feeds, indices);
@@ -110,9 +107,7 @@ Value Stager::repeatRow(const Size &feed, int64_t maxWidth, Value block) {
 /// Each feed marks its first row, and each row takes the last mark so far.
 Values Stager::gatherRows(const Chunk &chunk, Value staging) {
   auto mark = [&](Value marks, const Size &feed, const Size &from,
-                  const Size &) {
-    return b.insertSize(feed, marks, from);
-  };
+                  const Size &) { return b.insertSize(feed, marks, from); };
   int64_t minWidth = width.known.value_or(kMaxBlockedWidth + 1);
   Size entries = getStagedElements(element) / minWidth + 1;
   Value marks = b.createZeros(entries, b.getIndexType());
@@ -121,20 +116,18 @@ Values Stager::gatherRows(const Chunk &chunk, Value staging) {
 
   auto copyRow = [&](Size row, ValueRange state) -> Values {
     Size feed = sizes.max(Size(state[1]), b.extractSize(marks, row));
-    Value target =
-        b.extractRows(state[0], sizes.mul(row, width), width);
+    Value target = b.extractRows(state[0], sizes.mul(row, width), width);
     Value source = b.extractRow(feeds, feed);
     Value copy = linalg::CopyOp::create(b, source, target).getResult(0);
     return {b.putBack(copy, target), feed.value};
   };
   Value first = b.index(0);
-  return {b.loop(0, filled, {staging, first}, copyRow).front(),
-          filled.value};
+  return {b.loop(0, filled, {staging, first}, copyRow).front(), filled.value};
 }
 
 /// Each feed writes whole blocks, and the next overwrites what was too much.
 Values Stager::writeBlocks(const Chunk &chunk, int64_t maxWidth,
-                                       Value staging) {
+                           Value staging) {
   int64_t blocks = maxWidth * word.getWidth() < kMinDoubledBits ? 1 : 2;
   Size advance = sizes.mul(sizes.div(blockSize, width), width);
   Size step = sizes.mul(advance, blocks);
@@ -146,15 +139,13 @@ Values Stager::writeBlocks(const Chunk &chunk, int64_t maxWidth,
       Value target = state.front();
       for (int64_t number : llvm::seq(blocks)) {
         Size begin = sizes.add(position, sizes.mul(advance, number));
-        target = b.putBack(
-            block, b.extractRows(target, begin, blockSize));
+        target = b.putBack(block, b.extractRows(target, begin, blockSize));
       }
       return {target};
     };
     Size begin = sizes.mul(from, width), end = sizes.mul(to, width);
     tensor = write(begin, tensor).front();
-    return b.loop(sizes.add(begin, step), end, tensor, write, step)
-        .front();
+    return b.loop(sizes.add(begin, step), end, tensor, write, step).front();
   };
   auto [staged, rows] = chunks.forEachFeed(chunk, staging, repeat);
   return {staged, rows.value};
@@ -162,7 +153,7 @@ Values Stager::writeBlocks(const Chunk &chunk, int64_t maxWidth,
 
 /// An unknown width has code for each power of two, from `maxWidth` down.
 Values Stager::chooseBlocks(const Chunk &chunk, int64_t maxWidth,
-                                        Value staging) {
+                            Value staging) {
   if (width.known || maxWidth == 1)
     return writeBlocks(chunk, width.known.value_or(1), staging);
   return b.choose(
@@ -189,8 +180,8 @@ Value Stager::fillChunk(const Chunk &chunk, Value part) {
 
 Size nsa::getRowsPerNarrowChunk(KernelEvaluator &sizes, const Size &width,
                                 Type element) {
-  Size lines = sizes.div(getStagedElements(element) / kRowsPerLine,
-                            sizes.max(width, 1));
+  Size lines =
+      sizes.div(getStagedElements(element) / kRowsPerLine, sizes.max(width, 1));
   return sizes.mul(lines, kRowsPerLine);
 }
 

@@ -17,7 +17,8 @@ namespace mlir::nsa {
 constexpr int64_t kMaxNarrowWidth = 32;
 
 /// The rows of a chunk that fits into the staging tensor.
-Size getRowsPerNarrowChunk(KernelEvaluator &sizes, const Size &width, Type element);
+Size getRowsPerNarrowChunk(KernelEvaluator &sizes, const Size &width,
+                           Type element);
 
 /// Fills `result`, which like `feeds` has rows of `width` elements, in one
 /// dimension or none.

@@ -5,7 +5,10 @@
 #include "Dialect/NSA/IR/OpList.h"
 #include "Target/CPU/Kernels/KernelEvaluator.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 
 namespace mlir::nsa {
 #define GEN_PASS_DEF_CPUSELECTKERNELSPASS
@@ -33,17 +36,24 @@ static Values buildKernel(Operation *op, KernelEvaluator &sizes) {
 namespace {
 struct SelectKernelsPass final
     : nsa::impl::CPUSelectKernelsPassBase<SelectKernelsPass> {
+  using Base::Base;
+
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<affine::AffineDialect, cpu::CPUDialect,
-                    linalg::LinalgDialect, math::MathDialect>();
+    registry.insert<affine::AffineDialect, bufferization::BufferizationDialect,
+                    cpu::CPUDialect, linalg::LinalgDialect, math::MathDialect,
+                    memref::MemRefDialect, omp::OpenMPDialect>();
   }
 
   void runOnOperation() override {
+    FailureOr<VectorTarget> target =
+        VectorTarget::find(cpu, /*isPortable=*/true, getOperation()->getLoc());
+    if (failed(target))
+      return signalPassFailure();
     IRRewriter rewriter(&getContext());
     getOperation()->walk([&](ShapeRuleOpInterface op) {
       if (failed(sharpenOperands(rewriter, op)))
         return;
-      KernelBuilder b(op);
+      KernelBuilder b(op, *target);
       KernelEvaluator sizes(b, op);
       replaceOperator(rewriter, op, b, sizes,
                       [&] { return buildKernel(op, sizes); });

@@ -15,30 +15,26 @@ Value Windows::widenWeights(int64_t zeroRows) {
   enum : uint8_t { Offset, Head };
   Type f32 = b.getF32Type();
   Value wide = b.createEmpty({zeroOffset + zeroRows, heads}, f32);
-  return b.createGeneric(
-      {}, {wide, {Offset, Head}}, [&](ValueRange) -> Value {
-        Size offset(b.getLoopIndex(Offset));
-        Value row = sizes.min(offset, zeroOffset - 1).value,
-              head = b.getLoopIndex(Head);
-        Value weight = b.convertFloat(
-            tensor::ExtractOp::create(b, w, ValueRange{row, head}), f32);
-        return b.mask(weight, sizes.atMost(offset, zeroOffset - 1));
-      });
+  return b.createGeneric({}, {wide, {Offset, Head}}, [&](ValueRange) -> Value {
+    Size offset(b.getLoopIndex(Offset));
+    Value row = sizes.min(offset, zeroOffset - 1).value,
+          head = b.getLoopIndex(Head);
+    Value weight = b.convertFloat(
+        tensor::ExtractOp::create(b, w, ValueRange{row, head}), f32);
+    return b.mask(weight, sizes.atMost(offset, zeroOffset - 1));
+  });
 }
 
 Value Windows::findStarts(MutableOperandRange lens, ArrayRef<Size> xShape) {
-  auto addSequence = [&](Size sequence,
-                         ValueRange state) -> Values {
+  auto addSequence = [&](Size sequence, ValueRange state) -> Values {
     Size begin(state[1]), firstRow(state[2]);
     Size length = xShape[leadingDims - 1];
     if (!lens.empty())
       length = windowing.getLength(
-          sizes, begin,
-          sizes.readEntry(lens[0].getOperandNumber(), sequence.value));
+          sizes, begin, sizes.readEntry(lens[0].getOperandNumber(), sequence));
     auto addWindow = [&](Size window, ValueRange table) -> Values {
       Size start = sizes.add(begin, sizes.mul(window, windowing.stride));
-      return {
-          b.insertSize(start, table[0], sizes.add(firstRow, window))};
+      return {b.insertSize(start, table[0], sizes.add(firstRow, window))};
     };
     Size count = windowing.countWindows(sizes, length);
     return {b.loop(0, count, state[0], addWindow)[0],
@@ -67,12 +63,11 @@ Value Windows::tabulateLastRows(const Size &tokens) {
     Condition isLast = sizes.equal(next, rows);
     Size begin = sizes.select(sizes.equal(row, 0), 0, findGroup(row));
     Size end = sizes.select(isLast, groups,
-                               findGroup(sizes.select(isLast, row, next)));
-    return b.loop(
-        begin, end, table,
-        [&](Size group, ValueRange table) -> Values {
-          return {b.insertSize(row, table[0], group)};
-        });
+                            findGroup(sizes.select(isLast, row, next)));
+    return b.loop(begin, end, table,
+                  [&](Size group, ValueRange table) -> Values {
+                    return {b.insertSize(row, table[0], group)};
+                  });
   };
   Value table = b.createEmpty(groups, b.getIndexType());
   return b.loop(0, rows, table, addWindow)[0];

@@ -9,8 +9,8 @@
 #ifndef LIB_TARGET_CPU_KERNELS_WINDOWS_H
 #define LIB_TARGET_CPU_KERNELS_WINDOWS_H
 
-#include "Target/CPU/Kernels/KernelEvaluator.h"
 #include "Dialect/NSA/Shape/Compress.h"
+#include "Target/CPU/Kernels/KernelEvaluator.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::nsa {
@@ -31,9 +31,7 @@ public:
         starts(findStarts(op.getLensMutable(),
                           sizes.getOperandShape(op.getXMutable()))) {}
 
-  Value flatten(Value tensor) {
-    return b.mergeDims(tensor, 0, leadingDims);
-  }
+  Value flatten(Value tensor) { return b.mergeDims(tensor, 0, leadingDims); }
   Shape flatten(ArrayRef<Size> shape) {
     Shape flat = {sizes.product(shape.take_front(leadingDims))};
     llvm::append_range(flat, shape.drop_front(leadingDims));

@@ -5,6 +5,7 @@
 #include "Dialect/NSA/IR/NSAOps.h"
 #include "Dialect/NSA/Utils/CodeBuilder.h"
 #include "Target/CPU/Access.h"
+#include "Target/CPU/Buffers/Donation.h"
 #include "Target/CPU/LLVM/CallRecord.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
@@ -107,24 +108,35 @@ static MemRefDescriptor getDescriptor(CodeBuilder &b, Value buffer,
           .getResult(0));
 }
 
+/// Gives `buffer` a node, whose count starts at 1. The call frees its block if
+/// it `ownsBlock`.
+static Value adopt(CodeBuilder &b, Value buffer, bool ownsBlock,
+                   const LLVMTypeConverter &converter) {
+  MemRefDescriptor descriptor = getDescriptor(b, buffer, converter);
+  Value block = descriptor.allocatedPtr(b, b.getLoc());
+  if (!ownsBlock)
+    block = LLVM::ZeroOp::create(b, block.getType());
+  descriptor.setAllocatedPtr(
+      b, b.getLoc(),
+      func::CallOp::create(b, kAdoptFunction, block.getType(), block)
+          .getResult(0));
+  return UnrealizedConversionCastOp::create(b, buffer.getType(),
+                                            Value(descriptor))
+      .getResult(0);
+}
+
 /// A C function returns memory from `malloc`, which the call then owns.
-static void adoptResults(func::CallOp call, const LLVMTypeConverter &converter) {
+static void adoptResults(func::CallOp call,
+                         const LLVMTypeConverter &converter) {
   CodeBuilder b(call);
   b.setInsertionPointAfter(call);
   for (Value result : call.getResults()) {
     if (!isa<MemRefType>(result.getType()))
       continue;
     auto uses = llvm::to_vector(llvm::make_pointer_range(result.getUses()));
-    MemRefDescriptor buffer = getDescriptor(b, result, converter);
-    Value block = buffer.allocatedPtr(b, b.getLoc());
-    buffer.setAllocatedPtr(
-        b, b.getLoc(),
-        func::CallOp::create(b, kAdoptFunction, block.getType(), block)
-            .getResult(0));
-    auto adopted =
-        UnrealizedConversionCastOp::create(b, result.getType(), Value(buffer));
+    Value adopted = adopt(b, result, /*ownsBlock=*/true, converter);
     for (OpOperand *use : uses)
-      use->set(adopted.getResult(0));
+      use->set(adopted);
   }
 }
 
@@ -143,7 +155,8 @@ private:
   /// The address of the member at `offset` in element `index` of an array of
   /// NSATensor.
   Value getMember(Value array, Value index, size_t offset) {
-    Value bytes = b.add(b.mul(index, int64_t{sizeof(NSATensor)}), int64_t(offset));
+    Value bytes =
+        b.add(b.mul(index, int64_t{sizeof(NSATensor)}), int64_t(offset));
     return LLVM::GEPOp::create(b, pointer, b.getI8Type(), array, toI64(bytes));
   }
   static size_t getSizeOffset(size_t dim) {
@@ -179,8 +192,10 @@ Value EntryBuilder::readArgument(Value arguments, Value index, Type type) {
     if (ShapedType::isDynamic(expected))
       return size;
     CheckOp::create(b, b.equal(size, b.index(expected)),
-                    ("expected " + what + " of argument #{} to be " + Twine(expected) + ", but found {}")
-.str(), ValueRange{index, size});
+                    ("expected " + what + " of argument #{} to be " +
+                     Twine(expected) + ", but found {}")
+                        .str(),
+                    ValueRange{index, size});
     return b.index(expected);
   };
   readSize(offsetof(NSATensor, rank), bufferType.getRank(), "the rank");
@@ -245,7 +260,9 @@ ValueRange EntryBuilder::callHelper(ValueRange operands, TypeRange results,
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPoint(function);
     helper = func::FuncOp::create(
-        b, (kHelperPrefix + Twine(helpers.size()) + "." + function.getName()).str(),
+        b,
+        (kHelperPrefix + Twine(helpers.size()) + "." + function.getName())
+            .str(),
         type);
     helper.setPrivate();
     b.setInsertionPointToStart(helper.addEntryBlock());
@@ -267,13 +284,17 @@ void EntryBuilder::build(StringRef name) {
                      return {readArgument(given[0], given[1], type)};
                    })
             .front());
+  for (auto [index, argument] : llvm::enumerate(arguments))
+    if (isDonated(function, index))
+      argument = adopt(b, argument, /*ownsBlock=*/false, converter);
   for (OpResult result :
        func::CallOp::create(b, function, arguments).getResults())
-    callHelper({entry.getArgument(1), b.index(result.getResultNumber()), result},
-               {}, [&](ValueRange given) {
-                 writeResult(given[0], given[1], given[2]);
-                 return Values();
-               });
+    callHelper(
+        {entry.getArgument(1), b.index(result.getResultNumber()), result}, {},
+        [&](ValueRange given) {
+          writeResult(given[0], given[1], given[2]);
+          return Values();
+        });
   Value success = arith::ConstantIntOp::create(b, 0, 32);
   func::ReturnOp::create(b, success);
 }
@@ -294,7 +315,8 @@ struct AddEntriesPass final : nsa::impl::CPUAddEntriesPassBase<AddEntriesPass> {
       std::string name = kBodyPrefix.str();
       llvm::raw_string_ostream stream(name);
       llvm::printEscapedString(function.getName(), stream);
-      newNames[function.getSymNameAttr()] = StringAttr::get(&getContext(), name);
+      newNames[function.getSymNameAttr()] =
+          StringAttr::get(&getContext(), name);
     }
     LLVMTypeConverter converter(&getContext());
     module.walk([&](func::CallOp call) {
@@ -327,11 +349,12 @@ struct AddEntriesPass final : nsa::impl::CPUAddEntriesPassBase<AddEntriesPass> {
 private:
   static LogicalResult verify(ModuleOp module) {
     for (auto function : module.getOps<func::FuncOp>())
-      if (failed(verifyName(function)) || (function.isPublic() &&
-          (failed(verifyPassable(function, "argument",
-                                 function.getArgumentTypes())) ||
-           failed(
-               verifyPassable(function, "result", function.getResultTypes())))))
+      if (failed(verifyName(function)) ||
+          (function.isPublic() &&
+           (failed(verifyPassable(function, "argument",
+                                  function.getArgumentTypes())) ||
+            failed(verifyPassable(function, "result",
+                                  function.getResultTypes())))))
         return failure();
     WalkResult result = module.walk([](func::ConstantOp op) -> WalkResult {
       return op.emitOpError("takes a function's address, which the CPU "

@@ -17,7 +17,7 @@ static constexpr StringLiteral kRecordFunctions = R"mlir(
 // The first node, the caller's NSAError, and whether the call has failed.
 !call = !llvm.struct<(ptr, ptr, i1)>
 // The next node, the block, the pointer that points to this node, and the count
-// of references, which is negative for a result.
+// of references, which is negative for a result. A donated argument has no block.
 !node = !llvm.struct<(ptr, ptr, ptr, i64)>
 !ptr = !llvm.ptr
 
@@ -139,7 +139,12 @@ llvm.func internal @call.claim(%node: !ptr, %data: !ptr, %bytes: i64, %call: !pt
 ^compare:
   %fields = llvm.load %node : !ptr -> !node
   %block = llvm.extractvalue %fields[1] : !node
-  %isWhole = llvm.icmp "eq" %block, %data : !ptr
+  %isStart = llvm.icmp "eq" %block, %data : !ptr
+  %isDonated = llvm.icmp "eq" %block, %null : !ptr
+  %hasData = llvm.icmp "ne" %data, %null : !ptr
+  %isArgument = llvm.and %isDonated, %hasData : i1
+  %isOwn = llvm.and %isStart, %hasData : i1
+  %isWhole = llvm.or %isOwn, %isArgument : i1
   llvm.cond_br %isWhole, ^mark(%node, %data : !ptr, !ptr), ^allocate
 ^allocate:
   %other = llvm.call @call.allocate(%bytes, %call) : (i64, !ptr) -> !ptr
@@ -249,9 +254,9 @@ struct ConvertAllocation final : ConvertOpToLLVMPattern<memref::AllocOp> {
     Value data = LLVM::LoadOp::create(
         b, pointer,
         LLVM::GEPOp::create(b, pointer, pointer, node, LLVM::GEPArg(1)));
-    rewriter.replaceOp(op, Value(createMemRefDescriptor(op.getLoc(), op.getType(),
-                                                        node, data, sizes,
-                                                        strides, rewriter)));
+    rewriter.replaceOp(
+        op, Value(createMemRefDescriptor(op.getLoc(), op.getType(), node, data,
+                                         sizes, strides, rewriter)));
     return success();
   }
 };
@@ -276,8 +281,9 @@ struct ConvertReferenceOp final : ConvertOpToLLVMPattern<OpT> {
     }
     bool retains = std::is_same_v<OpT, cpu::RetainOp>;
     arguments.push_back(constant(retains ? 1 : 0));
-    Value count = LLVM::CallOp::create(b, b.getI64Type(), "call.count", arguments)
-                      .getResult();
+    Value count =
+        LLVM::CallOp::create(b, b.getI64Type(), "call.count", arguments)
+            .getResult();
     if (retains)
       rewriter.eraseOp(op);
     else
@@ -294,12 +300,13 @@ struct ConvertReferenceOp final : ConvertOpToLLVMPattern<OpT> {
     Value inner = UnrankedMemRefDescriptor(descriptor).memRefDescPtr(b, loc);
     auto pointer = LLVM::LLVMPointerType::get(b.getContext());
     return {UnrankedMemRefDescriptor::allocatedPtr(b, loc, inner, pointer),
-            UnrankedMemRefDescriptor::alignedPtr(b, loc, *this->getTypeConverter(),
-                                                 inner, pointer)};
+            UnrankedMemRefDescriptor::alignedPtr(
+                b, loc, *this->getTypeConverter(), inner, pointer)};
   }
 };
 
-/// A poisoned buffer is counted like any other, so it must be seen to lack a node.
+/// A poisoned buffer is counted like any other, so it must be seen to lack a
+/// node.
 struct ConvertPoisonedBuffer final : ConvertOpToLLVMPattern<ub::PoisonOp> {
   using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
 

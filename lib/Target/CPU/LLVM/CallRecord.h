@@ -14,12 +14,13 @@ Type getCallRecordType(MLIRContext *context);
 
 /// \name The functions that keep the record
 /// A buffer that the call allocated has a node in the record's list, with its
-/// count of references. Its descriptor holds that node as the allocated pointer.
+/// count of references. Its descriptor holds that node as the allocated
+/// pointer.
 /// @{
 inline constexpr StringLiteral kRecordPrefix = "call.";
 /// Gives the node of a new block, or null.
 inline constexpr StringLiteral kAllocateFunction = "call.allocate";
-/// Gives a node to a block from `malloc`.
+/// Gives a node to a block from `malloc`, or to none.
 inline constexpr StringLiteral kAdoptFunction = "call.adopt";
 /// Gives a buffer's data as a block for the caller to free, or null.
 inline constexpr StringLiteral kClaimFunction = "call.claim";

@@ -74,7 +74,8 @@ static Value spellOut(CodeBuilder &b, Operation *op) {
   return TypeSwitch<Operation *, Value>(op)
       .Case([&](cpu::AccumulateOp op) {
         return arith::AddFOp::create(
-            b, op.getSum(), arith::ExtFOp::create(b, op.getType(), op.getTerm()));
+            b, op.getSum(),
+            arith::ExtFOp::create(b, op.getType(), op.getTerm()));
       })
       .Case([&](cpu::CombineOp op) {
         return vector::makeArithReduction(b, op.getLoc(), op.getKind(),

@@ -62,8 +62,8 @@ private:
   ImplicitLocOpBuilder b;
   Type pointer, recordType;
   DenseSet<Operation *> takesRecord;
-  /// For a kernel, the sites that its errors name. Each call passes it how those
-  /// errors start, as strings that lie end to end.
+  /// For a kernel, the sites that its errors name. Each call passes it how
+  /// those errors start, as strings that lie end to end.
   DenseMap<Operation *, SetVector<unsigned>> namedSites;
   llvm::StringMap<LLVM::GlobalOp> strings;
   /// The current function, the call's record, and the block that returns.
@@ -95,7 +95,8 @@ void ErrorPaths::rewriteCheck(CheckOp check) {
       LLVM::LoadOp::create(b, pointer, getField(CallerError)),
       constant(b.getI64Type(), NSA_MAX_MESSAGE_SIZE)};
   std::optional<unsigned> site = findSite(check.getLoc());
-  if (auto sites = namedSites.find(current); site && sites != namedSites.end()) {
+  if (auto sites = namedSites.find(current);
+      site && sites != namedSites.end()) {
     int64_t number = llvm::find(sites->second, *site) - sites->second.begin();
     Value prefixes = current.getArguments().end()[-2];
     operands.push_back(getString("%s" + getPrintfFormat(check, "")));

@@ -39,7 +39,9 @@ static Value getSlot(ImplicitLocOpBuilder &b, Value base, int32_t offset) {
 }
 
 static Value reinterpret(ImplicitLocOpBuilder &b, Value value, Type type) {
-  return value.getType() == type ? value : UnrealizedConversionCastOp::create(b, type, value).getResult(0);
+  return value.getType() == type
+             ? value
+             : UnrealizedConversionCastOp::create(b, type, value).getResult(0);
 }
 
 static void storeResults(func::FuncOp function, const Frame &frame) {
@@ -80,7 +82,8 @@ void nsa::returnInMemory(ModuleOp module, const LLVMTypeConverter &converter) {
     if (function.isExternal() || function.isPublic() ||
         function.getNumResults() < 2)
       continue;
-    if (std::optional<Frame> frame = layOut(function.getResultTypes(), converter))
+    if (std::optional<Frame> frame =
+            layOut(function.getResultTypes(), converter))
       storeResults(function, frames[function.getName()] = *frame);
   }
 

@@ -1,8 +1,8 @@
 //===- Distribute.cpp - Tiling parallel loops over threads ----------------===//
 
-#include "Target/CPU/Loops/PlainNest.h"
 #include "Dialect/NSA/CPU/Passes.h"
 #include "Target/CPU/Access.h"
+#include "Target/CPU/Loops/PlainNest.h"
 #include "Target/CPU/Loops/Threads.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/OpenMP/OpenMPDialect.h"
@@ -66,7 +66,8 @@ static Operation *findSerialOp(scf::ParallelOp loop) {
   loop.walk([&](Operation *op) {
     if (scratch.contains(op) || isMemoryEffectFree(op) ||
         op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() ||
-        isa<memref::LoadOp, memref::StoreOp, vector::LoadOp, vector::StoreOp>(op))
+        isa<memref::LoadOp, memref::StoreOp, vector::LoadOp, vector::StoreOp>(
+            op))
       return WalkResult::advance();
     culprit = op;
     return WalkResult::interrupt();
@@ -107,8 +108,10 @@ static bool mayBeRow(scf::ParallelOp loop) {
                 bool hasInnerRow =
                     access && !access->getIndices().empty() &&
                     scf::getForInductionVarOwner(access->getIndices().back()) &&
-                    loop->isAncestor(
-                        access->getIndices().back().getParentBlock()->getParentOp());
+                    loop->isAncestor(access->getIndices()
+                                         .back()
+                                         .getParentBlock()
+                                         ->getParentOp());
                 return hasInnerRow || isa<scf::ParallelOp, vector::LoadOp>(op)
                            ? WalkResult::interrupt()
                            : WalkResult::advance();

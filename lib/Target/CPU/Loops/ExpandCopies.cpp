@@ -1,7 +1,7 @@
 //===- ExpandCopies.cpp - Copies as parallel loops ------------------------===//
 
-#include "Target/CPU/Loops/PlainNest.h"
 #include "Dialect/NSA/CPU/Passes.h"
+#include "Target/CPU/Loops/PlainNest.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace mlir::nsa {

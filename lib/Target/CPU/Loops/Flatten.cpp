@@ -1,8 +1,8 @@
 //===- Flatten.cpp - Merging loops over contiguous memory -----------------===//
 
-#include "Target/CPU/Loops/PlainNest.h"
 #include "Dialect/NSA/CPU/Passes.h"
 #include "Target/CPU/Loops/InnerDims.h"
+#include "Target/CPU/Loops/PlainNest.h"
 #include "Target/CPU/Loops/ShortRows.h"
 #include "mlir/IR/IRMapping.h"
 

@@ -2,8 +2,8 @@
 
 #include "Target/CPU/Loops/ShortRows.h"
 
-#include "Target/CPU/Loops/PlainNest.h"
 #include "Target/CPU/Loops/InnerDims.h"
+#include "Target/CPU/Loops/PlainNest.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;

@@ -19,8 +19,8 @@ using namespace mlir::nsa;
 static bool isTiny(const Product &product) {
   constexpr uint64_t kMaxTinyProduct = 1024;
   return product.m.known && product.n.known && product.k.known &&
-         countElements({*product.m.known, *product.n.known, *product.k.known}) <=
-             kMaxTinyProduct;
+         countElements({*product.m.known, *product.n.known,
+                        *product.k.known}) <= kMaxTinyProduct;
 }
 
 namespace {

@@ -65,8 +65,9 @@ void nsa::multiplyByColumns(CodeBuilder &b, const MicroKernel &kernel,
   auto multiplyStrip = [&](Value column) {
     Values columns = list(column, tile.vectors, right.columns);
     auto multiplyTile = [&](Value row) {
-      Values products = multiplyRows(b, tile, left, list(row, tile.rows, left.rows),
-                                     right.transpose(), columns);
+      Values products =
+          multiplyRows(b, tile, left, list(row, tile.rows, left.rows),
+                       right.transpose(), columns);
       for (int64_t index = 0; index < tile.rows * tile.vectors; ++index)
         sums.store(b, products[index], b.add(row, index / tile.vectors),
                    b.add(column, index % tile.vectors));
@@ -104,9 +105,9 @@ void nsa::multiplyByRows(CodeBuilder &b, const MicroKernel &kernel,
         auto loadLeft = [&](int64_t offset, Value step) {
           return left.load(b, b.add(row, offset), b.add(step, first));
         };
-        tile.store(b,
-                   tile.multiply(b, depth, tile.getZeros(b), loadLeft, loadRight),
-                   sums.slice(b, row, column, tile.rows, width), hasSums);
+        tile.store(
+            b, tile.multiply(b, depth, tile.getZeros(b), loadLeft, loadRight),
+            sums.slice(b, row, column, tile.rows, width), hasSums);
       };
       b.repeat(0, left.rows, addTile, tile.rows);
     };

@@ -1,7 +1,7 @@
 //===- FewRows.h - Products that wait for memory ----------------*- C++ -*-===//
 //
-// A decoding step multiplies a few rows by a large matrix. These kernels read that
-// matrix once, in place and in the order of memory.
+// A decoding step multiplies a few rows by a large matrix. These kernels read
+// that matrix once, in place and in the order of memory.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,7 +12,8 @@
 
 namespace mlir::nsa {
 
-/// With up to this many rows, packing the right factor costs more than it saves.
+/// With up to this many rows, packing the right factor costs more than it
+/// saves.
 inline constexpr int64_t kFewRows = 16;
 /// Rows and columns that `sums` below must have to spare, beyond whole tiles.
 inline constexpr int64_t kFewRowsSlack = 4;

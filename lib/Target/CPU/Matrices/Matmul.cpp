@@ -13,8 +13,8 @@ using namespace mlir::nsa;
 static constexpr int64_t kBlockDepth = 256, kBlockRows = 48, kTaskColumns = 256;
 /// Bounds the sums that a thread keeps between blocks to 1 MiB of f32.
 static constexpr int64_t kTaskRows = 21 * kBlockRows;
-/// A task that packs the right factor for fewer rows loses more than the threads
-/// gain in balance.
+/// A task that packs the right factor for fewer rows loses more than the
+/// threads gain in balance.
 static constexpr int64_t kMinBalancedRows = 4 * kBlockRows;
 static constexpr int64_t kTasksPerThread = 4;
 /// Rows that are read in place stream best in runs of a page or more.
@@ -78,7 +78,8 @@ void Matmul::chooseTasks() {
   // A single row takes as long as memory does, which is as long as several.
   threads = countThreadsFor(b, {batch, b.max(m, 8), n, product.k, layers});
 
-  // Cuts `size` into at least `count` equal parts, which are multiples of `unit`.
+  // Cuts `size` into at least `count` equal parts, which are multiples of
+  // `unit`.
   auto cut = [&](Value size, Value count, int64_t unit) {
     Value part = b.max(b.roundUp(b.ceilDiv(size, b.max(count, 1)), unit), unit);
     return std::pair(part, b.ceilDiv(size, part));
@@ -87,9 +88,11 @@ void Matmul::chooseTasks() {
     return b.ceilDiv(wanted, b.max(given, 1));
   };
   Value fewest = b.ceilDiv(n, kTaskColumns);
-  Value streamed = b.mul(share(b.ceilDiv(n, kStreamedColumns), threads), threads);
+  Value streamed =
+      b.mul(share(b.ceilDiv(n, kStreamedColumns), threads), threads);
   std::tie(taskColumns, columnTasks) = cut(
-      n, direct == Direct::ByRows ? b.select(isDirect, streamed, fewest) : fewest,
+      n,
+      direct == Direct::ByRows ? b.select(isDirect, streamed, fewest) : fewest,
       width);
 
   Value others = b.mul(batch, columnTasks);
@@ -121,9 +124,11 @@ void Matmul::allocateScratch() {
   int64_t spare = kCacheLineBytes / getElementBytes(product.type);
   packedLeft = allocate({threads, kBlockRows, kBlockDepth + spare});
   Value panels = b.select(isDirect, b.index(0), b.div(taskColumns, width));
-  packedRight = allocate({threads, panels, b.min(blockDepth, kBlockDepth), width});
+  packedRight =
+      allocate({threads, panels, b.min(blockDepth, kBlockDepth), width});
   // With one block, each row is finished at once and need not be kept.
-  Value rows = b.select(b.less(1, blocks), taskRows, b.min(taskRows, kBlockRows));
+  Value rows =
+      b.select(b.less(1, blocks), taskRows, b.min(taskRows, kBlockRows));
   partialSums = allocate(
       {threads, b.add(rows, kFewRowsSlack), b.add(taskColumns, spare)});
 }
@@ -153,9 +158,10 @@ void Matmul::multiplyPacked(const Matrix &left, const Matrix &right,
                             const Matrix &sums, Value adds, Value thread) {
   auto multiplyRows = [&](Value row) {
     b.repeat(0, b.ceilDiv(right.columns, width), [&](Value panel) {
-      Values tile = kernel.multiply(
-          b, kernel.getZeros(b), left.slice(b, row, 0, kernel.rows, left.columns),
-          Matrix::of(b, packedRight, {thread, panel}));
+      Values tile =
+          kernel.multiply(b, kernel.getZeros(b),
+                          left.slice(b, row, 0, kernel.rows, left.columns),
+                          Matrix::of(b, packedRight, {thread, panel}));
       kernel.store(b, tile,
                    sums.slice(b, row, b.mul(panel, width), kernel.rows, width),
                    adds);
@@ -183,7 +189,8 @@ void Matmul::buildTask(Value task, Value thread) {
     Value depth = b.select(b.equal(blocks, 0), b.index(0),
                            b.min(b.sub(product.k, firstStep), blockDepth));
     std::pair<Matrix, Matrix> factors = product.getFactors(b, batch, layer);
-    Matrix right = factors.second.slice(b, firstStep, firstColumn, depth, columns);
+    Matrix right =
+        factors.second.slice(b, firstStep, firstColumn, depth, columns);
     b.unless(isDirect, [&] { packRight(right, thread); });
 
     auto multiplyBlock = [&](Value offset) {
@@ -194,8 +201,8 @@ void Matmul::buildTask(Value task, Value thread) {
                         : Size(b.min(b.sub(rows, offset), kBlockRows));
       Matrix left = factors.first.slice(b, row, firstStep, height, depth);
       Value kept = b.select(b.less(1, blocks), offset, b.index(0));
-      Matrix sums = Matrix::of(b, partialSums, thread)
-                        .slice(b, kept, 0, height, columns);
+      Matrix sums =
+          Matrix::of(b, partialSums, thread).slice(b, kept, 0, height, columns);
       auto multiplyInPlace = [&] {
         if (direct == Direct::ByColumns)
           multiplyByColumns(b, kernel, left, right, sums);

@@ -18,7 +18,12 @@ Matrix Matrix::of(CodeBuilder &b, Value buffer, ValueRange leading) {
   int rowDim = leading.size();
   Value rows = b.createOrFold<memref::DimOp>(buffer, rowDim);
   Value columns = b.createOrFold<memref::DimOp>(buffer, rowDim + 1);
-  return {buffer, origin, rowDim, rowDim + 1, rows, columns,
+  return {buffer,
+          origin,
+          rowDim,
+          rowDim + 1,
+          rows,
+          columns,
           getElementTypeOrSelf(buffer)};
 }
 
@@ -28,8 +33,9 @@ Matrix Matrix::transpose() const {
 
 Matrix Matrix::slice(CodeBuilder &b, const Size &row, const Size &column,
                      const Size &newRows, const Size &newColumns) const {
-  return {buffer,  locate(b, row, column), rowDim, columnDim,
-          newRows, newColumns,             type};
+  return {
+      buffer, locate(b, row, column), rowDim, columnDim, newRows, newColumns,
+      type};
 }
 
 bool Matrix::hasDenseRows() const {

@@ -21,7 +21,8 @@ Value nsa::multiplyAndAdd(CodeBuilder &b, Value lhs, Value rhs, Value addend) {
 
 MicroKernel MicroKernel::get(const VectorTarget &target, Type element) {
   int64_t lanes = target.registerBits / element.getIntOrFloatBitWidth();
-  // AVX-512 has 32 registers and the others 16. Without FMA a product needs one.
+  // AVX-512 has 32 registers and the others 16. Without FMA a product needs
+  // one.
   return {element, target.registerBits == 128 ? 4 : 6,
           target.registerBits == 512 ? 4 : 2, lanes};
 }
@@ -47,8 +48,8 @@ Values MicroKernel::multiply(CodeBuilder &b, const Size &depth, ValueRange sums,
   });
 }
 
-Values MicroKernel::multiply(CodeBuilder &b, ValueRange sums, const Matrix &left,
-                             const Matrix &right) const {
+Values MicroKernel::multiply(CodeBuilder &b, ValueRange sums,
+                             const Matrix &left, const Matrix &right) const {
   return multiply(
       b, left.columns, sums,
       [&](int64_t row, Value step) { return left.load(b, row, step); },

@@ -82,7 +82,8 @@ void Product::chooseLoops(ArrayRef<Value> extents) {
     bool isDense = llvm::any_of(maps, [&](AffineMap map) {
       return map.getResults().back() == getAffineDimExpr(loop, op.getContext());
     });
-    return std::pair(isDense && getLength(loop) >= kLongEnough, getLength(loop));
+    return std::pair(isDense && getLength(loop) >= kLongEnough,
+                     getLength(loop));
   };
   auto offer = [&](int &chosen, int loop) {
     if (chosen == Matrix::kAbsent || rate(loop) >= rate(chosen))
@@ -113,7 +114,8 @@ void Product::chooseLoops(ArrayRef<Value> extents) {
     if (llvm::is_contained({mLoop, nLoop, kLoop}, loop))
       continue;
     (loop < parallelLoops ? batchLoops : layerLoops).push_back(loop);
-    (loop < parallelLoops ? batchExtents : layerExtents).push_back(extents[loop]);
+    (loop < parallelLoops ? batchExtents : layerExtents)
+        .push_back(extents[loop]);
   }
 }
 
@@ -168,11 +170,11 @@ void Product::finish(CodeBuilder &b, ValueRange batch, const Matrix &sums,
     mapping.map(dot.getResult(), sums.load(b, i, j));
     for (OpOperand &operand : op->getOpOperands())
       if (op.payloadUsesValueFromOperand(&operand))
-        mapping.map(op.getMatchingBlockArgument(&operand),
-                    op.isScalar(&operand)
-                        ? operand.get()
-                        : memref::LoadOp::create(b, operand.get(),
-                                                 locate(operand)));
+        mapping.map(
+            op.getMatchingBlockArgument(&operand),
+            op.isScalar(&operand)
+                ? operand.get()
+                : memref::LoadOp::create(b, operand.get(), locate(operand)));
     for (Operation &inner : op.getBody()->without_terminator()) {
       if (auto index = dyn_cast<linalg::IndexOp>(inner))
         mapping.map(index.getResult(), position[index.getDim()]);
@@ -196,14 +198,19 @@ void nsa::expandToLoops(cpu::DotOp dot) {
     Values position(dot.getPosition());
     llvm::append_range(position, summed);
     auto load = [&](Value buffer, AffineMap map) {
-      return Matrix{buffer, applyMap(b, map, position), Matrix::kAbsent,
-                    Matrix::kAbsent, 1, 1, type}
+      return Matrix{buffer,
+                    applyMap(b, map, position),
+                    Matrix::kAbsent,
+                    Matrix::kAbsent,
+                    1,
+                    1,
+                    type}
           .load(b, 0, 0);
     };
     Value lhs = load(dot.getLhs(), dot.getLhsMap());
-    Value product = vector::makeArithReduction(
-        b, b.getLoc(), vector::CombiningKind::MUL, lhs,
-        load(dot.getRhs(), dot.getRhsMap()));
+    Value product =
+        vector::makeArithReduction(b, b.getLoc(), vector::CombiningKind::MUL,
+                                   lhs, load(dot.getRhs(), dot.getRhsMap()));
     return {cpu::CombineOp::create(b, vector::CombiningKind::ADD, total[0],
                                    product)};
   };

@@ -16,7 +16,8 @@ namespace mlir::nsa {
 /// ones count as the batch, and the other summed ones as more layers of K.
 class Product {
 public:
-  /// Fails unless the dot's position is that of `op`, and there is an M or an N.
+  /// Fails unless the dot's position is that of `op`, and there is an M or an
+  /// N.
   static std::optional<Product> match(CodeBuilder &b, linalg::GenericOp op,
                                       cpu::DotOp dot);
 

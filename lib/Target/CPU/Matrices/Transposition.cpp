@@ -54,8 +54,11 @@ void nsa::expandTransposition(linalg::LinalgOp op) {
       };
       return Matrix{op->getOperand(operand),
                     applyPermutationMap<Value>(maps[operand], first),
-                    findDim(rowLoop), findDim(columnLoop),
-                    sizes[rowLoop],   sizes[columnLoop], type};
+                    findDim(rowLoop),
+                    findDim(columnLoop),
+                    sizes[rowLoop],
+                    sizes[columnLoop],
+                    type};
     };
     Matrix source = getTile(0), target = getTile(1);
     readRows(b, source, source.rows, source.columns, kTransposedTile,

@@ -57,7 +57,8 @@ matchContraction(linalg::LinalgOp op) {
       !isMemoryEffectFree(op))
     return std::nullopt;
   Value total = op.getRegionOutputArgs().front();
-  Operation *add = op.getBlock()->getTerminator()->getOperand(0).getDefiningOp();
+  Operation *add =
+      op.getBlock()->getTerminator()->getOperand(0).getDefiningOp();
   if (!isa_and_present<arith::AddFOp, arith::AddIOp>(add) ||
       !llvm::is_contained(add->getOperands(), total) ||
       !getSumType(total.getType()))
@@ -83,9 +84,9 @@ static Value applyCasts(TensorBuilder &b, const Factor &factor) {
   if (llvm::all_of(factor.casts, llvm::IsaPred<arith::ExtFOp>) &&
       getSumType(getElementTypeOrSelf(tensor)))
     return tensor;
-  Value empty = tensor::EmptyOp::create(
-      b, tensor::getMixedSizes(b, b.getLoc(), tensor),
-      factor.casts.front()->getResult(0).getType());
+  Value empty =
+      tensor::EmptyOp::create(b, tensor::getMixedSizes(b, b.getLoc(), tensor),
+                              factor.casts.front()->getResult(0).getType());
   return b.createGeneric(Indexed(tensor), Indexed(empty), [&](ValueRange old) {
     Value element = old.front();
     for (Operation *cast : llvm::reverse(factor.casts)) {

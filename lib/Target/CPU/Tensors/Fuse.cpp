@@ -64,7 +64,8 @@ static bool shouldFuse(OpOperand *operand) {
   if (isTransposition(producer) || isTransposition(consumer))
     return false;
   AffineMap map = consumer.getMatchingIndexingMap(operand);
-  if (hasDot(producer) && (hasLoops(consumer) || !consumer.isAllParallelLoops()))
+  if (hasDot(producer) &&
+      (hasLoops(consumer) || !consumer.isAllParallelLoops()))
     return false;
   if (hasLoops(producer))
     return map.isIdentity();

@@ -73,7 +73,8 @@ static void expandGather(tensor::GatherOp op) {
     Values position = llvm::map_to_vector(
         llvm::seq<unsigned>(shape.size()),
         [&](unsigned loop) { return b.getLoopIndex(loop); });
-    return tensor::ExtractOp::create(b, op.getSource(), slices.locate(position));
+    return tensor::ExtractOp::create(b, op.getSource(),
+                                     slices.locate(position));
   });
   op.replaceAllUsesWith(b.castTensor(stack, op.getType()));
   op.erase();
@@ -98,9 +99,9 @@ static void expandScatter(tensor::ScatterOp op) {
                                      slices.locate(position))};
   };
   Values zeros(shape.size(), b.index(0)), ones(shape.size(), b.index(1));
-  op->replaceAllUsesWith(
-      scf::buildLoopNest(b, op.getLoc(), zeros, shape, ones, op.getDest(), store)
-          .results);
+  op->replaceAllUsesWith(scf::buildLoopNest(b, op.getLoc(), zeros, shape, ones,
+                                            op.getDest(), store)
+                             .results);
   op.erase();
 }
 

@@ -32,7 +32,8 @@ static void requireSize(CodeBuilder &b, OpOperand &operand, int64_t dim,
              {expected, found});
 }
 
-/// Checks `operand` against the static sizes of the result that takes its shape.
+/// Checks `operand` against the static sizes of the result that takes its
+/// shape.
 static void requireDeclaredSizes(CodeBuilder &b, OpOperand &operand) {
   for (Type declared : operand.getOwner()->getResultTypes())
     if (auto type = dyn_cast<RankedTensorType>(declared))
@@ -87,7 +88,9 @@ static void guardShapes(Operation *op) {
 }
 
 static WalkResult refuseUnsupported(Operation *op) {
-  auto refuse = [&] { return op->emitOpError("cannot be compiled for the CPU"); };
+  auto refuse = [&] {
+    return op->emitOpError("cannot be compiled for the CPU");
+  };
   if (isa<linalg::WinogradFilterTransformOp, linalg::WinogradInputTransformOp,
           linalg::WinogradOutputTransformOp>(op))
     return refuse() << "; keep the convolution that it came from";

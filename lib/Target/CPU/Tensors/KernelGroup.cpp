@@ -96,8 +96,7 @@ static DenseSet<Operation *> collectMembers(Operation *root) {
            (!onlyPassesTensors(op) || isa<tensor::CastOp>(op)) &&
            !(hasHeavyOp && isHeavy(op)) &&
            llvm::all_of(op->getUsers(), [&](Operation *user) {
-             return members.contains(user) &&
-                    !isShared(user);
+             return members.contains(user) && !isShared(user);
            });
   };
   for (size_t next = 0; next < members.size(); ++next) {

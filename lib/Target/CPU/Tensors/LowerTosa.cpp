@@ -1,6 +1,7 @@
 //===- LowerTosa.cpp - From TOSA to linalg --------------------------------===//
 
 #include "Dialect/NSA/CPU/Passes.h"
+#include "Target/CPU/Tensors/TosaLayouts.h"
 #include "mlir/Conversion/TosaToArith/TosaToArith.h"
 #include "mlir/Conversion/TosaToLinalg/TosaToLinalg.h"
 #include "mlir/Conversion/TosaToSCF/TosaToSCF.h"
@@ -42,7 +43,8 @@ struct LowerTosaPass final : nsa::impl::CPULowerTosaPassBase<LowerTosaPass> {
       if (!isTosa(op))
         return WalkResult::advance();
       hasTosa = true;
-      if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<UnrankedTensorType>) ||
+      if (llvm::any_of(op->getOperandTypes(),
+                       llvm::IsaPred<UnrankedTensorType>) ||
           llvm::any_of(op->getResultTypes(), llvm::IsaPred<UnrankedTensorType>))
         return op->emitOpError("cannot be compiled while its tensors are "
                                "unranked; give the arguments ranks, as "
@@ -54,6 +56,7 @@ struct LowerTosaPass final : nsa::impl::CPULowerTosaPassBase<LowerTosaPass> {
     if (!hasTosa)
       return markAllAnalysesPreserved();
 
+    prepareTosaOps(getOperation());
     OpPassManager pm = buildTosaPipeline();
     if (failed(runPipeline(pm, getOperation())))
       return signalPassFailure();

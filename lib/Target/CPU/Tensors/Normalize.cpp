@@ -4,6 +4,7 @@
 
 #include "Conversion/NSAToLinalg/TensorBuilder.h"
 #include "Dialect/NSA/Utils/CodeBuilder.h"
+#include "Dialect/NSA/Utils/Expansions.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -63,13 +64,15 @@ static void convertBitcast(tensor::BitcastOp op) {
   auto rename = [&](Value value, Type type) {
     return value.getType() == type
                ? value
-               : UnrealizedConversionCastOp::create(b, type, value).getResult(0);
+               : UnrealizedConversionCastOp::create(b, type, value)
+                     .getResult(0);
   };
   Value result = b.createGeneric(
       Indexed(op.getSource()), Indexed(empty), [&](ValueRange old) {
         Value bits = rename(old[0], toSignless(old[0].getType()));
-        return rename(b.createOrFold<arith::BitcastOp>(toSignless(element), bits),
-                      element);
+        return rename(
+            b.createOrFold<arith::BitcastOp>(toSignless(element), bits),
+            element);
       });
   op.replaceAllUsesWith(b.castTensor(result, op.getType()));
   op.erase();
@@ -176,9 +179,9 @@ static void extractAtFullRank(tensor::ExtractSliceOp op) {
   if (groups.empty())
     return;
   CodeBuilder b(op);
-  Value slice = tensor::ExtractSliceOp::create(
-      b, op.getSource(), op.getMixedOffsets(), op.getMixedSizes(),
-      op.getMixedStrides());
+  Value slice =
+      tensor::ExtractSliceOp::create(b, op.getSource(), op.getMixedOffsets(),
+                                     op.getMixedSizes(), op.getMixedStrides());
   op->replaceAllUsesWith(
       tensor::CollapseShapeOp::create(b, op.getType(), slice, groups));
   op.erase();
@@ -227,6 +230,8 @@ void nsa::normalizeUpstreamOps(Operation *root) {
   root->walk(convertScalarSelect);
   root->walk(decomposeSoftmax);
   IRRewriter rewriter(root->getContext());
-  root->walk(
-      [&](tensor::ExpandShapeOp op) { avoidDynamicExpansion(rewriter, op); });
+  root->walk([&](tensor::ExpandShapeOp op) {
+    inlineStaticSizes(op, op.getStaticOutputShape());
+    avoidDynamicExpansion(rewriter, op);
+  });
 }

@@ -3,6 +3,7 @@
 #include "Dialect/NSA/CPU/Passes.h"
 #include "Dialect/NSA/Utils/CodeBuilder.h"
 #include "Support/Nesting.h"
+#include "Target/CPU/Buffers/Donation.h"
 #include "Target/CPU/IR/CPUOps.h"
 #include "Target/CPU/Tensors/KernelGroup.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -68,9 +69,12 @@ static void foldSize(Operation *op) {
 static bool isReadOnly(Value tensor) {
   while (auto cast = tensor.getDefiningOp<tensor::CastOp>())
     tensor = cast.getSource();
-  auto function = dyn_cast<func::FuncOp>(tensor.getParentBlock()->getParentOp());
+  auto function =
+      dyn_cast<func::FuncOp>(tensor.getParentBlock()->getParentOp());
   return matchPattern(tensor, m_Constant()) ||
-         (isa<BlockArgument>(tensor) && function && function.isPublic());
+         (isa<BlockArgument>(tensor) && function &&
+          belongsToCaller(function,
+                          cast<BlockArgument>(tensor).getArgNumber()));
 }
 
 namespace {
@@ -89,7 +93,8 @@ struct SameKernel : DenseMapInfo<Operation *> {
   }
 
   static bool isEqual(Operation *lhs, Operation *rhs) {
-    if (lhs == rhs || llvm::is_contained({getEmptyKey(), getTombstoneKey()}, lhs) ||
+    if (lhs == rhs ||
+        llvm::is_contained({getEmptyKey(), getTombstoneKey()}, lhs) ||
         llvm::is_contained({getEmptyKey(), getTombstoneKey()}, rhs))
       return lhs == rhs;
     auto first = cast<func::FuncOp>(lhs), second = cast<func::FuncOp>(rhs);
@@ -126,7 +131,8 @@ func::FuncOp Outliner::buildKernel(const KernelGroup &group, ValueRange results,
   ImplicitLocOpBuilder b(root->getLoc(), root->getContext());
   auto kernel = func::FuncOp::create(
       b,
-      ("kernel." + root->getName().stripDialect() + "." + Twine(kernels.size()))
+      (root->getParentOfType<func::FuncOp>().getName() + "." +
+       root->getName().stripDialect() + "." + Twine(kernels.size()))
           .str(),
       b.getFunctionType(inputs.getTypes(), results.getTypes()));
   kernel.setPrivate();
@@ -160,7 +166,8 @@ void Outliner::replaceByCall(const KernelGroup &group) {
   func::FuncOp kernel = buildKernel(group, results, sites);
   auto [twin, isNew] = kernels.insert(kernel);
   if (isNew)
-    symbols.insert(kernel);
+    symbols.insert(kernel,
+                   root->getParentOfType<func::FuncOp>()->getIterator());
   else
     kernel.erase();
 
@@ -195,11 +202,10 @@ void Outliner::outlineBlock(Block &block) {
 static bool mustStayWhole(func::FuncOp function) {
   return function
       .walk([](Operation *op) {
-        bool found =
-            op->getNumSuccessors() != 0 ||
-            (isa_and_present<bufferization::BufferizationDialect>(
-                 op->getDialect()) &&
-             !isa<bufferization::AllocTensorOp>(op));
+        bool found = op->getNumSuccessors() != 0 ||
+                     (isa_and_present<bufferization::BufferizationDialect>(
+                          op->getDialect()) &&
+                      !isa<bufferization::AllocTensorOp>(op));
         return found ? WalkResult::interrupt() : WalkResult::advance();
       })
       .wasInterrupted();
@@ -215,14 +221,22 @@ struct OutlinePass final : nsa::impl::CPUOutlinePassBase<OutlinePass> {
   void runOnOperation() override {
     // Lifting a long run of branches to scf nests them.
     if (Operation *op = findTooDeepOp(getOperation())) {
-      emitError(op->getLoc(), "branches and loops nest deeper than the limit of ")
+      emitError(op->getLoc(),
+                "branches and loops nest deeper than the limit of ")
           << kMaxNesting;
       return signalPassFailure();
     }
     Outliner outliner(getOperation());
-    for (auto function : llvm::to_vector(getOperation().getOps<func::FuncOp>())) {
+    for (auto function :
+         llvm::to_vector(getOperation().getOps<func::FuncOp>())) {
       if (function.isExternal() || mustStayWhole(function))
         continue;
+      // The body of a named linalg op has no locations of its own.
+      function.getBody().walk<WalkOrder::PreOrder>([](Operation *op) {
+        if (isa<UnknownLoc>(op->getLoc()) &&
+            !isa<func::FuncOp>(op->getParentOp()))
+          op->setLoc(op->getParentOp()->getLoc());
+      });
       function.walk(foldSize);
       outliner.outlineBlock(function.front());
     }

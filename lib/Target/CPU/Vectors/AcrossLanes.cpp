@@ -31,14 +31,20 @@ Value nsa::addHalves(ImplicitLocOpBuilder &b, Value vector, int64_t width) {
   return vector;
 }
 
-Value nsa::combineLanes(ImplicitLocOpBuilder &b, vector::CombiningKind kind,
-                        Value vector) {
+Value nsa::combineLanes(ImplicitLocOpBuilder &b, Value vector,
+                        function_ref<Value(Value, Value)> combine) {
   for (int64_t half = countLanes(vector) / 2; half >= 1; half /= 2) {
     Value low = takeLanes(b, vector, 0, half);
-    vector = vector::makeArithReduction(b, b.getLoc(), kind, low,
-                                        takeLanes(b, vector, half, half));
+    vector = combine(low, takeLanes(b, vector, half, half));
   }
   return vector::ExtractOp::create(b, vector, 0);
+}
+
+Value nsa::combineLanes(ImplicitLocOpBuilder &b, vector::CombiningKind kind,
+                        Value vector) {
+  return combineLanes(b, vector, [&](Value lhs, Value rhs) {
+    return vector::makeArithReduction(b, b.getLoc(), kind, lhs, rhs);
+  });
 }
 
 /// Adds the halves of each block. The sums from the two vectors alternate, in

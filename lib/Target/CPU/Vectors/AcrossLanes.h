@@ -19,6 +19,8 @@ Value addHalves(ImplicitLocOpBuilder &b, Value vector, int64_t width);
 /// The sum, maximum or the like of all lanes, whose number is a power of two.
 Value combineLanes(ImplicitLocOpBuilder &b, vector::CombiningKind kind,
                    Value vector);
+Value combineLanes(ImplicitLocOpBuilder &b, Value vector,
+                   function_ref<Value(Value, Value)> combine);
 
 /// The sum of the lanes of each f32 vector. All have one width, of 4 or more.
 /// Up to four vectors share their shuffles and additions.

@@ -8,7 +8,8 @@ using namespace mlir;
 using namespace mlir::nsa;
 
 std::optional<Lanes> Lanes::analyze(ArrayRef<Operation *> ops, Value index,
-                                    const VectorTarget &target, Operation **obstacle) {
+                                    const VectorTarget &target,
+                                    Operation **obstacle) {
   Lanes lanes;
   lanes.ops.assign(ops);
   lanes.index = index;

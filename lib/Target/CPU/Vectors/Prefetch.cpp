@@ -38,7 +38,8 @@ void nsa::prefetchNextWindow(CodeBuilder &b, memref::LoadOp load,
   Value rows = b.index(row.getSize());
   Value buffer = here(load.getMemRef()), zero = b.index(0), one = b.index(1);
   Value nextStart = here(row.getNext());
-  Value newRows = b.max(b.min(b.sub(nextStart, here(row.getStart())), rows), zero);
+  Value newRows =
+      b.max(b.min(b.sub(nextStart, here(row.getStart())), rows), zero);
 
   // The elements of this window that have been read so far.
   Value column = zero, rowSize = one;

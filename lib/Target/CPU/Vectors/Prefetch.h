@@ -10,8 +10,8 @@ namespace mlir::nsa {
 
 class CodeBuilder;
 
-/// Given a load of `width` elements from an `nsa_cpu.window_row` whose offset is
-/// a loop's index, prefetches a share of the rows that the next window adds.
+/// Given a load of `width` elements from an `nsa_cpu.window_row` whose offset
+/// is a loop's index, prefetches a share of the rows that the next window adds.
 /// The shares follow the order of memory and are spread over the whole window,
 /// so memory keeps streaming while the loops jump around in it or read cached
 /// rows. Does nothing for any other load. `mapping` leads from the values

@@ -21,7 +21,8 @@ struct RowReduction {
 
 static std::optional<RowReduction> matchReduction(scf::ForOp loop,
                                                   const VectorTarget &target) {
-  if (loop.getNumResults() == 0 || !loop.getInductionVar().getType().isIndex() ||
+  if (loop.getNumResults() == 0 ||
+      !loop.getInductionVar().getType().isIndex() ||
       !matchPattern(loop.getStep(), m_One()) ||
       !matchPattern(loop.getLowerBound(), m_Zero()))
     return std::nullopt;
@@ -72,18 +73,20 @@ void nsa::vectorizeReduction(scf::ForOp loop, const VectorTarget &target) {
 
   // The first vector of terms starts the partial results, as not every kind of
   // reduction has a neutral element.
-  auto reduceVectors = [&, &lanes = lanes, &combiners = combiners](Value end, int64_t width) {
+  auto reduceVectors = [&, &lanes = lanes,
+                        &combiners = combiners](Value end, int64_t width) {
     auto addVector = [&](Value first, ValueRange partial) {
       Values next = lanes.widen(b, {{first, width}}, terms);
       for (auto [term, old, combiner] : llvm::zip(next, partial, combiners))
         term = cpu::CombineOp::create(b, combiner.getKind(), old, term);
       return next;
     };
-    Values partial = b.loop(b.add(position, width), end, addVector(position, {}),
-                            addVector, width);
+    Values partial = b.loop(b.add(position, width), end,
+                            addVector(position, {}), addVector, width);
     for (auto [value, total, combiner] : llvm::zip(partial, totals, combiners))
-      value = cpu::CombineOp::create(b, combiner.getKind(), total,
-                                     combineLanes(b, combiner.getKind(), value));
+      value =
+          cpu::CombineOp::create(b, combiner.getKind(), total,
+                                 combineLanes(b, combiner.getKind(), value));
     return partial;
   };
   int64_t perRegister =

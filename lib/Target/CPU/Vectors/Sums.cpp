@@ -80,9 +80,8 @@ Values Sums::getZeros(Type type) {
                 arith::ConstantOp::create(b, b.getZeroAttr(type)));
 }
 
-Values Sums::buildLoop(Value begin, Value end, int64_t step,
-                             ValueRange sums,
-                             function_ref<Values(Value)> buildTerms) {
+Values Sums::buildLoop(Value begin, Value end, int64_t step, ValueRange sums,
+                       function_ref<Values(Value)> buildTerms) {
   std::optional<int64_t> first = getConstantIntValue(begin);
   std::optional<int64_t> last = getConstantIntValue(end);
   if (first && last && *last - *first <= kMaxUnrolledSteps * step) {
@@ -114,8 +113,7 @@ Values Sums::addScalars(const Values &sums, Value begin, Value end) {
 
 /// Each width takes what it can from `position` on, and moves it.
 Values Sums::addVectors(Value &position, Value end, int64_t widest,
-                              int64_t narrowest,
-                              llvm::MaybeAlign streamAlignment) {
+                        int64_t narrowest, llvm::MaybeAlign streamAlignment) {
   Values sums;
   for (int64_t width = widest; width >= narrowest; width /= 2) {
     Value stop = b.add(position, b.roundDown(b.sub(end, position), width));
@@ -141,7 +139,7 @@ Values Sums::addVectors(Value &position, Value end, int64_t widest,
 /// Adds the terms from `position` on, in one vector that reaches back from
 /// `end`. Its earlier lanes store again what they stored before.
 Values Sums::addOverlapping(const Values &sums, Value position, Value end,
-                                  int64_t width) {
+                            int64_t width) {
   auto narrowed = llvm::map_to_vector(
       sums, [&](Value sum) { return addHalves(b, sum, width); });
   auto addLast = [&] {
@@ -150,8 +148,8 @@ Values Sums::addOverlapping(const Values &sums, Value position, Value end,
     Values last =
         lanes->widen(b, {{b.sub(end, b.index(width)), width}}, wanted);
     Value columns = last.pop_back_val();
-    Value isOld = b.less(
-        columns, Value(vector::BroadcastOp::create(b, columns.getType(), position)));
+    Value isOld = b.less(columns, Value(vector::BroadcastOp::create(
+                                      b, columns.getType(), position)));
     Value zero = getZeros(last.front().getType()).front();
     for (Value &term : last)
       term = b.select(isOld, zero, term);

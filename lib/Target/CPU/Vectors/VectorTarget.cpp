@@ -11,7 +11,7 @@ using namespace mlir;
 using namespace mlir::nsa;
 
 FailureOr<VectorTarget> VectorTarget::find(StringRef cpu, bool isPortable,
-                                          Location loc) {
+                                           Location loc) {
   llvm::StringMap<bool> features;
   if (cpu.empty() || cpu == "native") {
     features = llvm::sys::getHostCPUFeatures();

@@ -8,8 +8,8 @@
 namespace mlir::nsa {
 
 struct VectorTarget {
-  /// `cpu` is LLVM's name, or empty for the host. Other CPUs than x86-64 get the
-  /// 128-bit vectors that all of them have.
+  /// `cpu` is LLVM's name, or empty for the host. Other CPUs than x86-64 get
+  /// the 128-bit vectors that all of them have.
   static FailureOr<VectorTarget> find(StringRef cpu, bool isPortable,
                                       Location loc);
 

@@ -1,8 +1,8 @@
 //===- Vectorize.cpp - The vectorising pass -------------------------------===//
 
-#include "Target/CPU/Loops/PlainNest.h"
 #include "Dialect/NSA/CPU/Passes.h"
 #include "Target/CPU/IR/CPUOps.h"
+#include "Target/CPU/Loops/PlainNest.h"
 #include "Target/CPU/Loops/Unswitch.h"
 #include "Target/CPU/Vectors/RowReductions.h"
 #include "Target/CPU/Vectors/Rows.h"
@@ -107,7 +107,8 @@ struct VectorizePass final : nsa::impl::CPUVectorizePassBase<VectorizePass> {
 
   void runOnOperation() override {
     Operation *root = getOperation();
-    FailureOr<VectorTarget> target = VectorTarget::find(cpu, portable, root->getLoc());
+    FailureOr<VectorTarget> target =
+        VectorTarget::find(cpu, portable, root->getLoc());
     if (failed(target))
       return signalPassFailure();
 

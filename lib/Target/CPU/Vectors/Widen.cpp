@@ -123,8 +123,8 @@ Value Widener::getStoredVector(Value value) {
     return getVector(value);
   auto rounding = value.getDefiningOp<arith::TruncFOp>();
   Value wide = getVector(rounding.getIn());
-  if (rounding.getIn().getDefiningOp<cpu::MayFlushOp>() && lanes.target.convertsBFloat16 &&
-      width * 32 >= lanes.target.registerBits)
+  if (rounding.getIn().getDefiningOp<cpu::MayFlushOp>() &&
+      lanes.target.convertsBFloat16 && width * 32 >= lanes.target.registerBits)
     return convertToBFloat16(b, wide);
   return roundToBFloat16(b, wide, pairsBFloat16);
 }

@@ -133,7 +133,7 @@ func.func @elementwise(%a: tensor<*xf32>, %b: tensor<*xf32>) {
 // expected-note @+1 {{size 5 of tensor<4x5xf32> comes from argument #1}}
 func.func @concat(%a: tensor<3x2xf32>, %b: tensor<4x5xf32>) {
   %0 = tensor.cast %a : tensor<3x2xf32> to tensor<?x?xf32>
-  // expected-error @+1 {{expected equal sizes in the other dimensions, but operand #0 is tensor<3x2xf32> and operand #1 is tensor<4x5xf32>: size 2 against 5 in dimension 1}}
+  // expected-error @+1 {{expected dimension 1 of operand #1 to be 2, but found 5}}
   %1 = tensor.concat dim(0) %0, %b : (tensor<?x?xf32>, tensor<4x5xf32>) -> tensor<?x?xf32>
   return
 }

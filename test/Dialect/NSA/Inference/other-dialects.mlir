@@ -70,13 +70,25 @@ func.func @tosa(%x: tensor<2x3xf32>, %row: tensor<1x3xf32>, %times: tensor<2xi32
 
 // -----
 
-// An op's inference is not asked about a rank that its verifier refuses.
-// CHECK-LABEL: @refused_rank
-// CHECK: tosa.argmax %{{.*}} : (tensor<*xf32>) -> tensor<*xi32>
-func.func @refused_rank(%x: tensor<2xf32>) -> tensor<*xi32> {
-  %0 = tensor.cast %x : tensor<2xf32> to tensor<*xf32>
-  %1 = tosa.argmax %0 {axis = 3 : i32} : (tensor<*xf32>) -> tensor<*xi32>
-  return %1 : tensor<*xi32>
+// An ordinary reshape with a dynamic token count.
+// CHECK-LABEL: @expansion
+// CHECK: tensor.expand_shape %arg0 {{.*}} output_shape [3, 2, 4] : tensor<3x8xf32> into tensor<3x2x4xf32>
+func.func @expansion(%input: tensor<3x8xf32>) -> tensor<?x2x4xf32> {
+  %x = tensor.cast %input : tensor<3x8xf32> to tensor<?x8xf32>
+  %c0 = arith.constant 0 : index
+  %tokens = tensor.dim %x, %c0 : tensor<?x8xf32>
+  %y = tensor.expand_shape %x [[0], [1, 2]] output_shape [%tokens, 2, 4] : tensor<?x8xf32> into tensor<?x2x4xf32>
+  return %y : tensor<?x2x4xf32>
+}
+
+// -----
+
+// The inputs tell the result's size, although the destination does not.
+// CHECK-LABEL: @indexing_maps
+// CHECK-SAME: -> tensor<3x4xf32>
+func.func @indexing_maps(%a: tensor<3x5xf32>, %b: tensor<5x4xf32>, %init: tensor<?x?xf32>) -> tensor<?x?xf32> {
+  %y = linalg.matmul ins(%a, %b : tensor<3x5xf32>, tensor<5x4xf32>) outs(%init : tensor<?x?xf32>) -> tensor<?x?xf32>
+  return %y : tensor<?x?xf32>
 }
 
 // -----
