@@ -4,8 +4,8 @@
 import unittest
 
 import numpy as np
-from nsa_testing.accuracy import Bits, Rounded
-from nsa_testing.tensors import BF16, F16, F32, Tensor
+from nsa_testing.accuracy import Bits, Chosen, Near, Rounded
+from nsa_testing.tensors import BF16, F16, F32, I32, Tensor
 
 
 class HarnessTest(unittest.TestCase):
@@ -30,6 +30,25 @@ class HarnessTest(unittest.TestCase):
     def test_copies_keep_the_sign_of_zero(self):
         with self.assertRaises(AssertionError):
             Bits(Tensor.of(F32, [0.0])).check(Tensor.of(F32, [-0.0]))
+
+    def test_infinities_must_match(self):
+        expected = Near(F32, np.array([1.0, -np.inf]), 1e-3)
+        expected.check(Tensor.of(F32, [1.0009, -np.inf]))
+        for wrong in ([1.0011, -np.inf], [1, -3e38], [1, np.nan], [np.nan, -np.inf]):
+            with self.assertRaises(AssertionError):
+                expected.check(Tensor.of(F32, wrong))
+
+    def test_only_near_ties_go_either_way(self):
+        ranks = np.array([[[np.inf, 0.5, 1, 0.99995, -np.inf]]])
+        expected = Chosen(np.array([[[0, 2]]]), ranks, 1e-4)
+        expected.check(Tensor.of(I32, [[[0, 3]]]))
+        for wrong in ([0, 1], [2, 3], [2, 0], [0, 0], [0, 4], [0, 5], [0, -1]):
+            with self.assertRaises(AssertionError):
+                expected.check(Tensor.of(I32, [[wrong]]))
+
+    def test_scores_of_zero_go_to_the_lower_block(self):
+        with self.assertRaises(AssertionError):
+            Chosen(np.array([[[0]]]), np.zeros((1, 1, 2)), 1e-4).check(Tensor.of(I32, [[[1]]]))
 
 
 unittest.main()

@@ -5,6 +5,7 @@ import random
 import re
 from pathlib import Path
 
+from nsa_testing.attention_cases import one_case_of_each_op
 from nsa_testing.campaign import run_campaign
 from nsa_testing.cases import all_cases
 from nsa_testing.passes import SEPARATOR, find_pass_faults
@@ -16,6 +17,7 @@ SIZES = [0, 1, 2, 3, 7, 16, 32, 129, 2**16, 2**24 + 1, 2**31, 2**32 + 16, 2**62,
 INTEGERS = [*SIZES, -1, -16, -(2**31), -(2**63)]
 ELEMENTS = [*ALL_TYPES, "index", "si32", "f8E5M2", "complex<f32>"]
 CLAUSES = ["layout(BSND)", "seq_len_type(lengths)", "approximate(tanh)", "wrap", "{stride = 1.0}"]
+CLAUSES += ["scores(shifted)", "keep_last(0)", "scale(0.0)"]
 
 
 def mutate_shape(dice, sizes):
@@ -47,7 +49,11 @@ MUTATIONS = [
     (r"(?<=[<x])(b?f16|f32|f64|u?i\d+)(?=>)", lambda dice, _: dice.choice(ELEMENTS)),
     (r"(?<=x)(b?f16|f32|i\d+)(?=>)", lambda _, element: f'{element}, "encoding"'),
     (r"dense<[^>]*>", lambda dice, _: f"dense<{dice.choice(INTEGERS)}>"),
-    (r"(layout|seq_len_type|approximate)\(\w+\)|wrap", lambda dice, _: dice.choice(["", *CLAUSES])),
+    (
+        r"(layout|seq_len_type|approximate|scores)\(\w+\)|wrap",
+        lambda dice, _: dice.choice(["", *CLAUSES]),
+    ),
+    (r"(queries|pages)\(%\w+\)", lambda dice, old: dice.choice(["", f"{old} {old}"])),
     (r"(?<=func\.func )(private )?", lambda _, private: "" if private else "private "),
 ]
 
@@ -65,7 +71,7 @@ def mutate(dice, text):
 
 
 HERE = Path(__file__).parent
-CASES = list(all_cases())
+CASES = [*all_cases(), *(case for _, case in one_case_of_each_op())]
 TYPINGS = [*Typing, Typing.MIXED, Typing.MIXED]
 WHOLE = (HERE / "Inputs/programs.mlir").read_text().split(SEPARATOR)
 

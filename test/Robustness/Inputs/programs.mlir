@@ -101,3 +101,70 @@ func.func private @recurse(%x: tensor<?x?xf16>, %times: tensor<?xi32>, %deeper: 
   }
   return %y : tensor<?x?xf16>
 }
+
+// -----
+
+func.func @main(%q: tensor<?x4x8xf16>, %k: tensor<?x2x8xf16>, %w: tensor<4x2xf16>)
+    -> (tensor<?x?x?xf16>, tensor<?x?x?xf16>, tensor<?x?x?xf16>) {
+  %lens = arith.constant dense<[9, 9, 21]> : tensor<3xi64>
+  %kc = nsa.compress %k, %w, %lens block_size(4) stride(2)
+      : (tensor<?x2x8xf16>, tensor<4x2xf16>, tensor<3xi64>) -> tensor<?x2x8xf16>
+  %o1, %lse1, %blocks = nsa.compress_attention %q, %kc, %kc, %lens
+      block_size(4) stride(2) select_size(4) select_count(3) keep_first(1) scores(overlap)
+      : (tensor<?x4x8xf16>, tensor<?x2x8xf16>, tensor<?x2x8xf16>, tensor<3xi64>)
+      -> (tensor<?x4x8xf16>, tensor<?x4xf32>, tensor<?x2x3xi32>)
+  %o2, %lse2 = nsa.selected_attention %q, %k, %k, %blocks, %lens select_size(4)
+      : (tensor<?x4x8xf16>, tensor<?x2x8xf16>, tensor<?x2x8xf16>, tensor<?x2x3xi32>, tensor<3xi64>)
+      -> (tensor<?x4x8xf16>, tensor<?x4xf32>)
+  %dq1, %dkc, %dvc = nsa.compress_attention_grad %o2, %q, %kc, %kc, %o1, %lse1, %lens
+      block_size(4) stride(2)
+      : (tensor<?x4x8xf16>, tensor<?x4x8xf16>, tensor<?x2x8xf16>, tensor<?x2x8xf16>,
+         tensor<?x4x8xf16>, tensor<?x4xf32>, tensor<3xi64>)
+      -> (tensor<?x?x?xf16>, tensor<?x?x?xf16>, tensor<?x?x?xf16>)
+  %dq2, %dk, %dv = nsa.selected_attention_grad %o1, %q, %k, %k, %o2, %lse2, %blocks, %lens
+      select_size(4)
+      : (tensor<?x4x8xf16>, tensor<?x4x8xf16>, tensor<?x2x8xf16>, tensor<?x2x8xf16>,
+         tensor<?x4x8xf16>, tensor<?x4xf32>, tensor<?x2x3xi32>, tensor<3xi64>)
+      -> (tensor<?x?x?xf16>, tensor<?x?x?xf16>, tensor<?x?x?xf16>)
+  return %dq1, %dkc, %dv : tensor<?x?x?xf16>, tensor<?x?x?xf16>, tensor<?x?x?xf16>
+}
+
+// -----
+
+func.func @main(%q: tensor<3x2x7xf32>, %k: tensor<16x1x7xf32>, %lens: tensor<2xi32>)
+    -> (tensor<*xf32>, tensor<*xf32>) {
+  %new = arith.constant dense<[2, 3]> : tensor<2xi64>
+  %out, %lse = nsa.window_attention %q, %k, %k, %lens queries(%new) window(5) scale(0.5)
+      : (tensor<3x2x7xf32>, tensor<16x1x7xf32>, tensor<16x1x7xf32>, tensor<2xi32>, tensor<2xi64>)
+      -> (tensor<*xf32>, tensor<*xf32>)
+  %dq, %dk, %dv = nsa.window_attention_grad %out, %q, %k, %k, %out, %lse, %lens queries(%new)
+      window(5) scale(0.5)
+      : (tensor<*xf32>, tensor<3x2x7xf32>, tensor<16x1x7xf32>, tensor<16x1x7xf32>, tensor<*xf32>,
+         tensor<*xf32>, tensor<2xi32>, tensor<2xi64>)
+      -> (tensor<*xf32>, tensor<*xf32>, tensor<*xf32>)
+  return %dq, %dk : tensor<*xf32>, tensor<*xf32>
+}
+
+// -----
+
+func.func @main(%q: tensor<2x3x16xbf16>, %pool: tensor<?x7x1x16xbf16>, %w: tensor<4x1xbf16>,
+                %cache: tensor<6x2x1x16xbf16>, %lens: tensor<2xi64>)
+    -> (tensor<?x?x?xbf16>, tensor<6x2x1x16xbf16>) {
+  %new = arith.constant dense<1> : tensor<2xi64>
+  %slots = arith.constant dense<[3, -1]> : tensor<2xi64>
+  %table = arith.constant dense<[[1, 0, 4], [2, 3, -1]]> : tensor<2x3xi32>
+  %next = nsa.compress_with_cache %pool, %w, %cache, %slots, %lens pages(%table)
+      block_size(4) stride(2) seq_len_type(lengths)
+      : (tensor<?x7x1x16xbf16>, tensor<4x1xbf16>, tensor<6x2x1x16xbf16>, tensor<2xi64>,
+         tensor<2xi64>, tensor<2x3xi32>) -> tensor<6x2x1x16xbf16>
+  %o1, %lse1, %blocks = nsa.compress_attention %q, %next, %next, %lens queries(%new) pages(%table)
+      block_size(4) stride(2) select_size(8) select_count(5) seq_len_type(lengths)
+      : (tensor<2x3x16xbf16>, tensor<6x2x1x16xbf16>, tensor<6x2x1x16xbf16>, tensor<2xi64>,
+         tensor<2xi64>, tensor<2x3xi32>)
+      -> (tensor<?x?x?xbf16>, tensor<?x?xf32>, tensor<?x?x?xi32>)
+  %o2, %lse2 = nsa.selected_attention %o1, %pool, %pool, %blocks, %lens queries(%new) pages(%table)
+      select_size(8) seq_len_type(lengths)
+      : (tensor<?x?x?xbf16>, tensor<?x7x1x16xbf16>, tensor<?x7x1x16xbf16>, tensor<?x?x?xi32>,
+         tensor<2xi64>, tensor<2xi64>, tensor<2x3xi32>) -> (tensor<?x?x?xbf16>, tensor<?x?xf32>)
+  return %o2, %next : tensor<?x?x?xbf16>, tensor<6x2x1x16xbf16>
+}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .tensors import F16, Array, ElementType, Tensor, tensor_type
+from .tensors import F16, I32, Array, ElementType, Tensor, tensor_type
 
 
 def _report(wrong: Array, actual: Array, expected: Array) -> None:
@@ -67,4 +67,56 @@ class Rounded:
         _report(np.asarray(~right), found, exact)
 
 
-Expectation = Bits | Rounded
+@dataclass(frozen=True)
+class Near:
+    """A result within `bound` of `exact`, and equal to it where that is not finite."""
+
+    element: ElementType
+    exact: Array
+    bound: float
+
+    @property
+    def nearest(self) -> Tensor:
+        return Tensor.of(self.element, self.exact)
+
+    def check(self, actual: Tensor) -> None:
+        exact, found = self.exact, actual.values
+        _check_type(actual, tensor_type(exact.shape, self.element))
+        right = np.isclose(found, exact, rtol=0, atol=self.bound, equal_nan=True)
+        _report(np.asarray(~right), found, exact)
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """Lists of blocks like `best`, in which ranks within a share `tie` may change places.
+
+    A rank is a score, +inf for a block that is always chosen, or -inf for no candidate.
+    """
+
+    best: Array
+    ranks: Array
+    tie: float
+
+    @property
+    def nearest(self) -> Tensor:
+        return Tensor.of(I32, self.best)
+
+    def _allows(self, found: Array, best: Array, ranks: Array) -> bool:
+        count = int((best >= 0).sum())
+        listed = found[:count].tolist()
+        if (found[count:] != -1).any() or listed != sorted(set(listed) & set(range(len(ranks)))):
+            return False
+        lost = ranks[np.setdiff1d(best[:count], listed)].max()
+        taken = ranks[np.setdiff1d(listed, best[:count])].min()
+        return bool(np.isfinite([lost, taken]).all() and lost - taken < self.tie * lost)
+
+    def check(self, actual: Tensor) -> None:
+        _check_type(actual, self.nearest.type)
+        found = actual.values
+        wrong = np.asarray((found != self.best).any(axis=2))
+        for index in map(tuple, np.argwhere(wrong)):
+            wrong[index] = not self._allows(found[index], self.best[index], self.ranks[index])
+        _report(wrong, found, self.best)
+
+
+Expectation = Bits | Rounded | Near | Chosen

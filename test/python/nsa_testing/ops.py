@@ -9,6 +9,7 @@ import numpy as np
 
 from . import reference
 from .accuracy import Bits, Expectation, Rounded
+from .attention_ops import Branch, CompressWithCache
 from .tensors import BF16, F16, Array, ElementType, Tensor
 
 CHIPS = ("ascend910b", "ascend910_93", "ascend950", "ascend310p")
@@ -126,4 +127,4 @@ class FeedsRepeat:
         return chip != "ascend310p"
 
 
-Op = Compress | GeluGrad | FillDiagonal | FeedsRepeat
+Op = Compress | GeluGrad | FillDiagonal | FeedsRepeat | Branch | CompressWithCache

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .accuracy import Bits, Expectation
+from .attention_ops import AttentionOp
 from .ops import Op
 from .tensors import Tensor, tensor_type
 
@@ -64,6 +65,12 @@ def _expect(op: Op, operands: Iterable[Tensor]) -> list[Expectation]:
 
 def _join(items: Iterable[str]) -> str:
     return ", ".join(items)
+
+
+def spell(op: Op, operands: Sequence[str]) -> str:
+    """An op's text between its results and its type."""
+    listed = op.operand_list(operands) if isinstance(op, AttentionOp) else _join(operands)
+    return f"{op.name} {listed} {op.clauses()}"
 
 
 def one_op_module(
@@ -168,7 +175,7 @@ class Program:
                 f"({_join(types[value] for value in step.operands)}) -> "
                 f"({_join(types[value] for value in step.results)})"
             )
-            line = f"{results} = {step.op.name} {operands} {step.op.clauses()} : {signature}"
+            line = f"{results} = {spell(step.op, [v.name for v in step.operands])} : {signature}"
             distinct = len(set(step.operands) - set(self.constants))
             if typing is Typing.DYNAMIC and distinct == len(step.operands):
                 key = (step.op, signature)

@@ -5,9 +5,19 @@ from __future__ import annotations
 import math
 import random
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
+from .attention_cases import Batch, branch_case, branch_gradient_case, cache_case
+from .attention_ops import (
+    GRADIENTS,
+    Branch,
+    CompressAttention,
+    CompressWithCache,
+    SelectedAttention,
+    WindowAttention,
+)
 from .cases import compress_case, gradient_case
 from .ops import Compress, FeedsRepeat, FillDiagonal, GeluGrad
 from .program import Case, Constant, Operand, Program, Value, contents
@@ -44,12 +54,13 @@ class _Generator:
         return Constant(tensor) if tensor.stored.size < 200 and self.chance(0.2) else tensor
 
     def earlier(self, fits: Callable[[Shape], bool]) -> Value | None:
-        """Half of the time, a float result of an earlier op."""
+        """Half of the time, a float result of an earlier op, but no `lse` of -inf."""
         results = [
             result
             for step in self.program.steps
             for result in step.results
             if result.tensor.element in FLOATS and fits(result.tensor.shape)
+            if not np.isneginf(result.tensor.values).any()
         ]
         return self.dice.choice(results) if results and self.chance(0.5) else None
 
@@ -115,11 +126,75 @@ class _Generator:
         times = self.maybe_constant(Tensor.of(self.dice.choice((I32, I64)), counts))
         return FeedsRepeat(int(counts.sum()) + self.dice.choice((0, 1, 9))), [feeds, times]
 
+    def extent(self) -> int:
+        return self.dice.randint(1, self.dice.choice((4, 9, 40)))
+
+    def batch(self, paged: bool) -> Batch:
+        lengths = self.lengths(self.dice.randint(0, self.dice.choice((12, 60, 250))))
+        queries = [min(n, self.dice.choice((1, n, self.dice.randint(0, n)))) for n in lengths]
+        batch = Batch(
+            lengths,
+            key_heads=self.dice.randint(1, 3),
+            group=self.dice.choice((1, 2, 3, 5, 16)),
+            size=self.extent(),
+            value_size=self.extent(),
+            element=self.dice.choice(FLOATS),
+            listed_blocks=self.dice.randint(0, 6),
+            indices=self.dice.choices((I32, I64), k=4),
+        )
+        if not paged and self.chance(0.2):
+            return replace(batch, lengths=sum(lengths))
+        return replace(
+            batch,
+            padding=self.dice.choice((0, 0, 1, 5)),
+            queries=queries if paged or self.chance(0.3) else None,
+            page_size=self.extent() * paged,
+            shares_pages=self.chance(0.3),
+        )
+
+    def branch(self, paged: bool) -> Case:
+        first, last = self.dice.randint(0, 2), self.dice.randint(0, 2)
+        count = max(first + last + self.dice.randint(0, 4), 1)
+        scores = self.dice.choice(("overlap", "shifted"))
+        sizes = self.extent(), self.extent(), self.extent()
+        ops: list[Branch] = [CompressAttention(*sizes, count, first, last, scores)]
+        ops += SelectedAttention(self.extent()), WindowAttention(self.extent() ** 2)
+        op = replace(
+            self.dice.choice(ops),
+            scale=self.dice.choice((None, None, 0.125, 0.2)),
+            seq_len_type=self.dice.choice(("cumsum", "lengths")),
+        )
+        op, operands = branch_case(self.rng, op, self.batch(paged))
+        return op, [self.maybe_constant(contents(operand)) for operand in operands]
+
+    def branch_grad(self) -> Case:
+        for step in self.program.steps:
+            op = step.op
+            is_forward = isinstance(op, Branch) and type(op) in GRADIENTS and not op.pages
+            if is_forward and self.chance(0.5):
+                return branch_gradient_case(self.rng, (op, step.operands), step.results)
+        return branch_gradient_case(self.rng, self.branch(paged=False))
+
+    def compress_with_cache(self) -> Case:
+        kind = self.dice.choice(("cumsum", "lengths"))
+        op, batch = (
+            CompressWithCache(self.extent(), self.extent(), seq_len_type=kind),
+            self.batch(True),
+        )
+        whole = [op.block_size + n // op.stride * op.stride for n in batch.tokens]
+        lengths = [self.dice.choice(pair) for pair in zip(batch.tokens, whole, strict=True)]
+        return cache_case(self.rng, op, replace(batch, lengths=lengths), pooled=self.chance(0.5))
+
+    def attention(self) -> Case:
+        makers = lambda: self.branch(self.chance(0.4)), self.branch_grad, self.compress_with_cache
+        return self.dice.choices(makers, (3, 3, 1))[0]()
+
 
 def random_program(seed: int, steps: int, chip: str | None = None) -> Program:
     """A valid program of `steps` ops, all of which `chip` supports."""
     g = _Generator(seed, chip)
-    makers = g.compress, g.compress_grad, g.gelu_grad, g.fill_diagonal, g.feeds_repeat
+    makers = [g.compress, g.compress_grad, g.gelu_grad, g.fill_diagonal, g.feeds_repeat]
+    makers += [] if chip else [g.attention] * 2
     while len(g.program.steps) < steps:
         op, operands = g.dice.choice(makers)()
         if not chip or op.runs_on(chip, *map(contents, operands)):

@@ -1,0 +1,30 @@
+# RUN: %python %s
+"""The plain lowering of the attention ops needs only upstream passes and mlir-runner."""
+
+from nsa_testing import attention_cases as cases
+from nsa_testing.program import Typing
+from nsa_testing.selection import Checks
+from nsa_testing.upstream import run_upstream
+
+
+def dynamic(program):
+    program.check(run_upstream(program, Typing.DYNAMIC))
+
+
+def static_and_fused(program):
+    passes = "--canonicalize", "--linalg-fuse-elementwise-ops", "--cse"
+    program.check(run_upstream(program, Typing.STATIC, *passes))
+
+
+checks = Checks(__doc__)
+for kind in (
+    cases.ragged_cases(),
+    cases.query_cases(),
+    cases.paged_cases(),
+    cases.choice_cases(),
+    cases.cache_cases(),
+):
+    checks.together("dynamic", dynamic, kind)
+checks.together("static", static_and_fused, cases.one_case_of_each_op())
+checks.together("static", static_and_fused, cases.labelled("no_lens", cases.SMALL, cases.Batch(21)))
+checks.finish()
