@@ -51,18 +51,14 @@ class Result:
 
 
 class Executable:
-    """A compiled module with one function."""
+    """A compiled module."""
 
     def __init__(self, library: str, source: bytes) -> None:
         self.api = ctypes.CDLL(library)
         self.api.nsaStatusGetMessage.restype = c_char_p
         self.handle = c_void_p()
-        self.result_count = c_size_t()
         size = c_size_t(len(source))
         self.check(self.api.nsaExecutableCompile, source, size, None, byref(self.handle))
-        self.check(
-            self.api.nsaExecutableGetArity, self.handle, None, None, byref(self.result_count)
-        )
 
     def __del__(self) -> None:
         self.api.nsaExecutableDestroy(self.handle)
@@ -74,15 +70,20 @@ class Executable:
             self.api.nsaStatusDestroy(status)
             raise RuntimeError(message)
 
-    def __call__(self, *arrays: NDArray[Any]) -> list[NDArray[Any]]:
+    def __call__(self, *arrays: NDArray[Any], function: str = "") -> list[NDArray[Any]]:
+        """Calls `function`, or else `main` or the only one."""
+        name, count = function.encode() or None, c_size_t()
+        self.check(self.api.nsaExecutableGetArity, self.handle, name, None, byref(count))
         options: dict[str, Any] = {"max_version": (1, 0)} if IS_VERSIONED else {}
+        # NumPy 1 makes results read-only, and then refuses to pass them on.
+        arrays = tuple(a if IS_VERSIONED or a.flags.writeable else a.copy() for a in arrays)
         capsules = [array.__dlpack__(**options) for array in arrays]
         addresses = [open_capsule(capsule, CAPSULE_NAME) + TENSOR_OFFSET for capsule in capsules]
         arguments = (DLTensor * len(arrays))(*map(DLTensor.from_address, addresses))
-        results = (c_void_p * self.result_count.value)()
+        results = (c_void_p * count.value)()
         self.check(
             self.api.nsaExecutableCallVersioned if IS_VERSIONED else self.api.nsaExecutableCall,
-            *(self.handle, None, arguments, c_size_t(len(arrays)), results, self.result_count),
+            *(self.handle, name, arguments, c_size_t(len(arrays)), results, count),
         )
         return [np.from_dlpack(Result(address)) for address in results]
 

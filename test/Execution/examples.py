@@ -12,6 +12,8 @@ from pathlib import Path
 from nsa_testing.tools import run_tool
 
 OPS = ("compress", "compress_grad", "gelu_grad_v2", "fill_diagonal_v2", "feeds_repeat")
+OPS += ("compress_attention", "selected_attention", "window_attention", "compress_with_cache")
+OPS += ("compress_attention_grad", "selected_attention_grad", "window_attention_grad")
 
 
 class ExamplesTest(unittest.TestCase):
