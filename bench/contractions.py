@@ -22,40 +22,14 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from cpu_benchmark import ROOT, report
-from cpu_benchmark.command_line import make_parser, select, with_progress
+from cpu_benchmark import report
+from cpu_benchmark.command_line import make_peak_parser, parse_peak_options, with_progress
 from cpu_benchmark.contestants import CALLS, Floor, Ours, Peers, peak_gflops
 from cpu_benchmark.contraction_workloads import WORKLOADS, Problem
 
 CORES = len(os.sched_getaffinity(0))
 # A contestant gets as many calls as would take this long at the machine's limit.
 BUDGET_MS, MIN_CALLS = 300, 5
-
-
-def parse_arguments() -> argparse.Namespace:
-    parser = make_parser(__doc__, WORKLOADS)
-    add = parser.add_argument
-    add("--bin", type=Path, default=ROOT / "build/bin", metavar="DIR", help="where nsa-run is")
-    add(
-        "--peers",
-        type=Path,
-        default=ROOT / "build/peers",
-        metavar="DIR",
-        help="an environment with PyTorch; micromamba creates a missing one (default: build/peers)",
-    )
-    add("--no-peers", action="store_true", help="time only nsa-run, the peak and the floor")
-    add("--shrink", type=int, default=1, metavar="N", help="divide the large sizes by N")
-    add("--keep", type=Path, metavar="DIR", help="leave the modules there, with their commands")
-    add("--no-run", action="store_true", help="with --keep: measure nothing")
-    options = parser.parse_args()
-    if options.no_run and not options.keep:
-        parser.error("--no-run needs --keep")
-    if options.shrink < 1:
-        parser.error("--shrink must be at least 1")
-    if not options.no_run and not (options.bin / "nsa-run").exists():
-        parser.error(f"{options.bin / 'nsa-run'} is missing: run scripts/build")
-    options.names = select(parser, options.patterns, WORKLOADS) or list(WORKLOADS)
-    return options
 
 
 @dataclass(frozen=True)
@@ -112,7 +86,7 @@ class Benchmark:
 
 
 def main() -> None:
-    options = parse_arguments()
+    options = parse_peak_options(make_peak_parser(__doc__, WORKLOADS), WORKLOADS)
     if options.keep:
         for name in options.names:
             keep(name, WORKLOADS[name](options.shrink), options.keep)

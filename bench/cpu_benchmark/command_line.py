@@ -7,6 +7,9 @@ import fnmatch
 import sys
 import time
 from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from . import ROOT
 
 
 def make_parser(description: str, workloads: Collection[str]) -> argparse.ArgumentParser:
@@ -31,6 +34,40 @@ def select(
             parser.error(f"no workload matches '{pattern}'; --help lists them")
         selected += names
     return selected
+
+
+def make_peak_parser(description: str, workloads: Collection[str]) -> argparse.ArgumentParser:
+    """A parser with the flags of the benchmarks that measure against the FMA peak."""
+    parser = make_parser(description, workloads)
+    add = parser.add_argument
+    add("--bin", type=Path, default=ROOT / "build/bin", metavar="DIR", help="where nsa-run is")
+    add(
+        "--peers",
+        type=Path,
+        default=ROOT / "build/peers",
+        metavar="DIR",
+        help="an environment with PyTorch; micromamba creates a missing one (default: build/peers)",
+    )
+    add("--no-peers", action="store_true", help="time only nsa-run, the peak and the floor")
+    add("--shrink", type=int, default=1, metavar="N", help="divide the large sizes by N")
+    add("--keep", type=Path, metavar="DIR", help="leave the modules there, with their commands")
+    add("--no-run", action="store_true", help="with --keep: measure nothing")
+    return parser
+
+
+def parse_peak_options(
+    parser: argparse.ArgumentParser, workloads: Collection[str]
+) -> argparse.Namespace:
+    """The options, with the selected workloads as `names`."""
+    options = parser.parse_args()
+    if options.no_run and not options.keep:
+        parser.error("--no-run needs --keep")
+    if options.shrink < 1:
+        parser.error("--shrink must be at least 1")
+    if not options.no_run and not (options.bin / "nsa-run").exists():
+        parser.error(f"{options.bin / 'nsa-run'} is missing: run scripts/build")
+    options.names = select(parser, options.patterns, workloads) or list(workloads)
+    return options
 
 
 def with_progress(names: list[str], activity: str) -> Iterator[str]:

@@ -137,7 +137,9 @@ class Peers:
     def race(self, workload: str, ours: Ours, **settings: int) -> dict[str, float]:
         """Each peer's median milliseconds. Exits if its results differ from ours."""
         ours.write_results()
+        return self.ask(workload, inputs=ours.inputs, ours=ours.outputs, **settings)
+
+    def ask(self, workload: str, **settings: object) -> dict[str, float]:
         request = {"workload": workload, "calls": CALLS, **settings}
-        request |= {"inputs": ours.inputs, "ours": ours.outputs}
         print(json.dumps(request), file=self.worker.stdin, flush=True)
         return dict(self._receive())

@@ -89,6 +89,19 @@ def headline(times: Sequence[Times]) -> str:
     )
 
 
+def _text(x: float, y: float, words: str, anchor: str = "start") -> str:
+    return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}">{words}</text>'
+
+
+def _begin_svg(height: int, left: int, title: str) -> list[str]:
+    return [
+        '<svg xmlns="http://www.w3.org/2000/svg" font-family="sans-serif" '
+        f'font-size="12" viewBox="0 0 740 {height}" width="740">',
+        '<rect width="100%" height="100%" fill="white"/>',
+        _text(left, 20, title),
+    ]
+
+
 def chart(times: Sequence[Times]) -> str:
     """Bars for us and the best peer, in multiples of the floor."""
     left, span, top, pitch = 130, 480, 36, 44
@@ -96,29 +109,57 @@ def chart(times: Sequence[Times]) -> str:
     longest = max(max(t.ours, min(t.peers.values())) / t.floor for t in times)
     unit = span / math.ceil(longest)
 
-    def text(x: float, y: float, words: str, anchor: str = "start") -> str:
-        return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}">{words}</text>'
-
-    parts = [
-        '<svg xmlns="http://www.w3.org/2000/svg" font-family="sans-serif" '
-        f'font-size="12" viewBox="0 0 740 {bottom + 24}" width="740">',
-        '<rect width="100%" height="100%" fill="white"/>',
-        text(left, 20, "Time in multiples of the memory floor (shorter is better)"),
-    ]
+    parts = _begin_svg(
+        bottom + 24, left, "Time in multiples of the memory floor (shorter is better)"
+    )
     for multiple in range(1, math.ceil(longest) + 1):
         x, label = left + multiple * unit, "floor" if multiple == 1 else f"{multiple}x"
         parts.append(f'<path d="M{x:.0f} {top - 6}V{bottom}" stroke="#ddd"/>')
-        parts.append(text(x, bottom + 14, label, "middle"))
+        parts.append(_text(x, bottom + 14, label, "middle"))
     for i, row in enumerate(times):
         y, peer = top + i * pitch, min(row.peers, key=row.peers.__getitem__)
-        parts.append(text(left - 8, y + 21, row.name, "end"))
+        parts.append(_text(left - 8, y + 21, row.name, "end"))
         for who, ms, colour in ("nsa", row.ours, "#1f6fb2"), (peer, row.peers[peer], "#aaa"):
             width = unit * ms / row.floor
             parts.append(
                 f'<rect x="{left}" y="{y}" width="{width:.0f}" height="16" fill="{colour}"/>'
             )
-            parts.append(text(left + width + 6, y + 12, f"{who}, {ms:.1f} ms"))
+            parts.append(_text(left + width + 6, y + 12, f"{who}, {ms:.1f} ms"))
             y += 17
+    return "\n".join([*parts, "</svg>\n"])
+
+
+def length_chart(times: dict[int, dict[str, float]]) -> str:
+    """A line for each series, given its milliseconds at each length. Both axes are logarithmic."""
+    left, right, top, bottom = 70, 570, 40, 340
+    powers = [math.log10(ms) for series in times.values() for ms in series.values()]
+    low, high = math.floor(min(powers)), math.floor(max(powers)) + 1
+    shortest, longest = min(times), max(times)
+
+    def x(tokens: int) -> float:
+        return left + (right - left) * math.log2(tokens / shortest) / (
+            math.log2(longest / shortest) or 1
+        )
+
+    def y(ms: float) -> float:
+        return bottom - (bottom - top) * (math.log10(ms) - low) / (high - low)
+
+    parts = _begin_svg(bottom + 44, left, "Time against sequence length (lower is better)")
+    for ms in (10.0**power for power in range(low, high + 1)):
+        parts.append(f'<path d="M{left} {y(ms):.0f}H{right}" stroke="#ddd"/>')
+        parts.append(_text(left - 8, y(ms) + 4, f"{ms / 1000:g} s", "end"))
+    parts += [_text(x(tokens), bottom + 18, f"{tokens:,}", "middle") for tokens in times]
+    parts.append(_text((left + right) / 2, bottom + 36, "tokens", "middle"))
+    label = 0.0
+    for name, last in sorted(times[longest].items(), key=lambda series: -series[1]):
+        points = " ".join(f"{x(n):.0f},{y(series[name]):.0f}" for n, series in times.items())
+        colour = "#1f6fb2" if name.startswith("nsa") else "#aaa"
+        dashes = ' stroke-dasharray="6 4"' * name.endswith("backward")
+        parts.append(
+            f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2"{dashes}/>'
+        )
+        label = max(y(last) + 4, label + 14)
+        parts.append(_text(right + 8, label, f"{name}, {last / 1000:.1f} s"))
     return "\n".join([*parts, "</svg>\n"])
 
 

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from functools import partial
 
 import numpy as np
-from nsa_testing.ops import Compress, CompressGrad, FeedsRepeat, FillDiagonal, GeluGrad, Op
+from nsa_testing.ops import Compress, CompressGrad, FeedsRepeat, FillDiagonal, GeluGrad
 from nsa_testing.program import one_op_module
 from nsa_testing.tensors import BF16, F16, F32, I64, ElementType, Shape, Tensor, tensor_type
 
@@ -17,7 +17,7 @@ from nsa_testing.tensors import BF16, F16, F32, I64, ElementType, Shape, Tensor,
 class Problem:
     """One op on random floats, followed by a list of integers if it takes one."""
 
-    op: Op
+    op: Compress | GeluGrad | FillDiagonal | FeedsRepeat
     element: ElementType
     operand_shapes: list[Shape]
     result_shapes: list[Shape]
