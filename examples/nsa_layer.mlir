@@ -89,9 +89,11 @@ func.func @train_step(%x: !matrix, %lens: !counts, %target: !heads, %rate: f32,
 
 // The output for one new token of each sequence, and the four caches with that token in them.
 // %lens counts the new tokens too. All caches use one page table. %slots says where, in the
-// compressed caches, each sequence's newest window belongs.
+// compressed caches, each sequence's newest window belongs. The caches are donated, so they are
+// updated in place.
 func.func @decode_step(%x: !matrix, %lens: !counts, %table: !table, %slots: !counts,
-                       %k0: !pool, %v0: !pool, %kc0: !pool, %vc0: !pool,
+                       %k0: !pool {nsa.donated}, %v0: !pool {nsa.donated},
+                       %kc0: !pool {nsa.donated}, %vc0: !pool {nsa.donated},
                        %wq: !heads, %wk: !heads, %wv: !heads, %wg: !heads,
                        %ck: !matrix, %cv: !matrix) -> (!heads, !pool, !pool, !pool, !pool) {
   %q, %key, %value, %gates = call @project_all(%x, %wq, %wk, %wv, %wg)

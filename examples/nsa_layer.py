@@ -63,7 +63,10 @@ def decode(layer: Executable, weights: list[Array], sequences: list[Array]) -> A
         x = np.stack([sequences[b][length - 1] for b in active])
         column, row = divmod(max(length - BLOCK_SIZE, 0) // STRIDE, PAGE_SIZE)
         lens, slots = np.full(len(active), length), table[active, column] * PAGE_SIZE + row
-        y, *caches = layer(x, lens, table[active], slots, *caches, *weights, function="decode_step")
+        y, *views = layer(x, lens, table[active], slots, *caches, *weights, function="decode_step")
+        # The caches stay ours: a result that lies in a donated argument owns no memory.
+        if any(a.ctypes.data != b.ctypes.data for a, b in zip(views, caches, strict=True)):
+            sys.exit("error: a cache was not updated in place")
         for b, output in zip(active, y, strict=True):
             outputs[b].append(output)
     return np.concatenate(outputs)
