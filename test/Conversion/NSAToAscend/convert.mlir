@@ -2,7 +2,7 @@
 // RUN: FileCheck %s < %t.mlir --implicit-check-not=ascend.aclnn --implicit-check-not=ascend.synchronize
 // A second conversion changes nothing.
 // RUN: nsa-opt %t.mlir --convert-nsa-to-ascend | diff %t.mlir -
-// RUN: nsa-translate --ascend-to-cpp %t.mlir | %cxx -std=c++17 -fsyntax-only -Wall -Wextra -Werror -I %stand_in/include -x c++ -
+// RUN: nsa-translate --ascend-to-cpp %t.mlir | %cxx -std=c++17 -fsyntax-only -Wall -Wextra -Werror -I %nsa_source_dir/lib/Target/Ascend/StandIn/include -x c++ -
 
 // CHECK: func.func private @never_called(tensor<?xf32>) -> vector<2xf32>
 func.func private @never_called(tensor<?xf32>) -> vector<2xf32>

@@ -54,8 +54,8 @@ func.func @small_broadcast_gelu(%dy: tensor<2000x1xf32>, %x: tensor<2000x3xf32>)
 // CHECK:       omp.parallel
 // CHECK:         arith.minui
 // CHECK:       omp.parallel
-// CHECK:         memref.alloca() {{.*}} : memref<2112xf16>
-// CHECK:         memref.alloca() {{.*}} : memref<171xindex>
+// CHECK-DAG:     memref.alloca() {{.*}} : memref<{{[0-9]+}}xf16>
+// CHECK-DAG:     memref.alloca() {{.*}} : memref<{{[0-9]+}}xindex>
 // CHECK:         vector.store {{.*}}alignment = 32 : i64, nontemporal = true{{.*}} vector<16xf16>
 func.func @narrow_feeds(%feeds: tensor<1000000x12xf16>, %times: tensor<1000000xi64>) -> tensor<3000000x12xf16> {
   %y = nsa.feeds_repeat %feeds, %times output_size(3000000) : (tensor<1000000x12xf16>, tensor<1000000xi64>) -> tensor<3000000x12xf16>

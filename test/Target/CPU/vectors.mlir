@@ -62,7 +62,7 @@ func.func @dynamic_gelu(%dy: tensor<?x?xf32>, %x: tensor<?x?xf32>) -> tensor<?x?
 // CHECK-NOT:   xf64>
 // CHECK:       return
 // A head of unknown size meets every width down to one register.
-// AVX512-LABEL: @compress(
+// AVX512-LABEL: private @compress.
 // AVX512:       } else {
 // AVX512:       scf.for {{.*}} -> (vector<128xf32>)
 // AVX512:       scf.for {{.*}} -> (vector<64xf32>)
