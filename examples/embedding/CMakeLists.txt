@@ -3,7 +3,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(NSAEmbeddingExamples LANGUAGES C CXX)
 
-find_package(NSA REQUIRED)
+find_package(NSA 0.1 REQUIRED)
 add_compile_options(-Wall -Wextra -Wno-unused-parameter)
 
 # The ops and their types alone: no passes, no JIT and no back end.

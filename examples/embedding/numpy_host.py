@@ -50,6 +50,14 @@ class Result:
         return (1, 0)
 
 
+def tie_to_owner(result: NDArray[Any], arguments: tuple[NDArray[Any], ...]) -> NDArray[Any]:
+    """A result that is a view of a donated argument must keep that array alive."""
+    for argument in arguments:
+        if np.may_share_memory(result, argument):
+            return np.ndarray(result.shape, result.dtype, buffer=argument)
+    return result
+
+
 class Executable:
     """A compiled module."""
 
@@ -75,8 +83,8 @@ class Executable:
         name, count = function.encode() or None, c_size_t()
         self.check(self.api.nsaExecutableGetArity, self.handle, name, None, byref(count))
         options: dict[str, Any] = {"max_version": (1, 0)} if IS_VERSIONED else {}
-        # NumPy 1 makes results read-only, and then refuses to pass them on.
-        arrays = tuple(a if IS_VERSIONED or a.flags.writeable else a.copy() for a in arrays)
+        # The call may write to a donated argument, and NumPy 1 exports nothing read-only.
+        arrays = tuple(a if a.flags.writeable else a.copy() for a in arrays)
         capsules = [array.__dlpack__(**options) for array in arrays]
         addresses = [open_capsule(capsule, CAPSULE_NAME) + TENSOR_OFFSET for capsule in capsules]
         arguments = (DLTensor * len(arrays))(*map(DLTensor.from_address, addresses))
@@ -85,7 +93,7 @@ class Executable:
             self.api.nsaExecutableCallVersioned if IS_VERSIONED else self.api.nsaExecutableCall,
             *(self.handle, name, arguments, c_size_t(len(arrays)), results, count),
         )
-        return [np.from_dlpack(Result(address)) for address in results]
+        return [tie_to_owner(np.from_dlpack(Result(address)), arrays) for address in results]
 
 
 def main(library: str) -> None:

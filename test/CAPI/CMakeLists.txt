@@ -1,5 +1,6 @@
 nsa_add_test_tool(nsa-capi-dialects-test SOURCES dialects.c LINK NSACAPI)
 if(NSA_DLPACK_INCLUDE_DIR)
+  nsa_add_test_tool(nsa-capi-dlpack-test SOURCES dlpack.c LINK NSACAPI)
   find_package(Threads REQUIRED)
   nsa_add_test_tool(nsa-capi-runtime-test SOURCES runtime.c LINK NSACAPI Threads::Threads)
 endif()

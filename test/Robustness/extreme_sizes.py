@@ -43,6 +43,26 @@ def with_window(block, stride):
     yield module(f"compress_grad {clauses}", f"{x} 64x2x16xf16 {w}", f"{x} {w}")
 
 
+def attention(window=5, block=4, count=3, tokens="?", heads="?", size="?"):
+    """Each attention op, with these attributes and sizes."""
+    q, k, lse = f"{tokens}x{heads}x{size}xf16", f"?x1x{size}xf16", f"{tokens}x{heads}xf32"
+    rows, forward = "?x?x?xf16", "?x?x?xf16 ?x?xf32"
+    windows = f"block_size({block}) stride({window})"
+    choice = f"select_size({block}) select_count({count})"
+    branch = f"{q} {k} {k}"
+    yield module(f"compress_attention {windows} {choice}", branch, f"{forward} ?x?x?xi32")
+    yield module(f"selected_attention select_size({block})", f"{branch} ?x1x{count}xi32", forward)
+    yield module(f"window_attention window({window})", f"{branch} ?xi64", forward)
+    for op, rest in (
+        (f"compress_attention_grad {windows}", "?xi64"),
+        (f"selected_attention_grad select_size({block})", f"?x1x{count}xi32"),
+        (f"window_attention_grad window({window})", ""),
+    ):
+        yield module(op, f"{q} {branch} {q} {lse} {rest}", f"{rows} {rows} {rows}")
+    cache = f"?x{tokens}x{heads}x{size}xf16 ?x?xf16 {q} ?xi64 ?xi64 ?x{count}xi32"
+    yield module(f"compress_with_cache {windows}", cache, rows).replace(", %in5 ", " pages(%in5) ")
+
+
 class PassesTest(unittest.TestCase):
     def check(self, *modules):
         faults = list(find_pass_faults(modules))
@@ -53,6 +73,13 @@ class PassesTest(unittest.TestCase):
 
     def test_windows(self):
         self.check(*with_window(2**62, 1), *with_window(16, 2**62), *with_window(LARGEST, LARGEST))
+
+    def test_attention(self):
+        self.check(
+            *attention(tokens=0),
+            *attention(tokens=2**31, heads=2**15, size=2**15),
+            *attention(window=LARGEST, block=LARGEST, count=2**31 - 1),
+        )
 
     def test_rank_40(self):
         some, unknown = f"{RANK_40}2x3xf32", "?x" * 40 + "f32"
@@ -104,6 +131,24 @@ class RunnerTest(unittest.TestCase):
                 with self.subTest(op, flags=flags):
                     text = module(op, operands, operands.split()[0])
                     self.assertIn(f"tensor<{result}>", self.run_module(text, inputs, *flags).stdout)
+
+    def test_vast_window_sees_every_key(self):
+        rows = "?x?x?xf32"
+        op = f"window_attention window({LARGEST})"
+        text = module(op, f"{rows} {rows} {rows}", f"{rows} ?x?xf32")
+        # With equal scores, a result is the mean of the values so far, and lse is log(count).
+        inputs = ["3x1x1xf32=0", "3x1x1xf32=1", "3x1x1xf32=2,4,9"]
+        expected = ["--expect=3x1x1xf32=2,3,5", "--expect=3x1xf32=0,0.6931472,1.0986123"]
+        done = self.run_module(text, inputs, *expected, "--guard-pages")
+        self.assertEqual(done.returncode, 0, done.stderr)
+
+    def test_choice_larger_than_memory_is_an_error(self):
+        rows = "?x?x?xf32"
+        op = f"compress_attention block_size(1) stride(1) select_size(1) select_count({2**61})"
+        text = module(op, f"{rows} {rows} {rows}", f"{rows} ?x?xf32 ?x?x?xi32")
+        for flags in ([], ["--dynamic"]):
+            done = self.run_module(text, ["2x1x1xf32=1"] * 3, *flags)
+            self.assertRegex(done.stderr, r":\d+:\d+: error: .*(memory|allocate|overflow)")
 
     def test_rank_40(self):
         unknown = "?x" * 40 + "f32"

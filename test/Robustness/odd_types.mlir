@@ -2,6 +2,7 @@
 // RUN: split-file %s %t
 // RUN: nsa-opt %t/half.mlir --nsa-to-llvm-pipeline | mlir-translate --mlir-to-llvmir -o /dev/null
 // RUN: nsa-opt %t/overflow.mlir --nsa-to-llvm-pipeline -o /dev/null
+// RUN: nsa-opt %t/pages.mlir --nsa-to-llvm-pipeline | mlir-translate --mlir-to-llvmir -o /dev/null
 
 //--- half.mlir
 // No attribute of the arith dialect is left in the LLVM dialect.
@@ -34,5 +35,36 @@ func.func @unranked(%feeds: tensor<1x2xf32>, %axis: index) -> index {
   %y = nsa.feeds_repeat %feeds, %times output_size(4)
       : (tensor<1x2xf32>, tensor<1xi32>) -> tensor<*xf32>
   %size = tensor.dim %y, %axis : tensor<*xf32>
+  return %size : index
+}
+
+// -----
+//--- pages.mlir
+// Pages without rows, whose size is a divisor.
+// CHECK-LABEL: func @empty_pages
+// CHECK-NOT:   nsa.{{window_attention|compress_with_cache}}
+func.func @empty_pages(%q: tensor<?x2x4xbf16>, %pool: tensor<?x0x1x4xbf16>, %w: tensor<2x1xbf16>,
+                       %lens: tensor<?xi32>, %table: tensor<?x0xi64>)
+    -> (tensor<?x2x4xbf16>, tensor<?x0x1x4xbf16>) {
+  %out, %lse = nsa.window_attention %q, %pool, %pool, %lens queries(%lens) pages(%table) window(3)
+      : (tensor<?x2x4xbf16>, tensor<?x0x1x4xbf16>, tensor<?x0x1x4xbf16>, tensor<?xi32>,
+         tensor<?xi32>, tensor<?x0xi64>) -> (tensor<?x2x4xbf16>, tensor<?x2xf32>)
+  %next = nsa.compress_with_cache %pool, %w, %pool, %lens, %lens pages(%table) block_size(2) stride(1)
+      : (tensor<?x0x1x4xbf16>, tensor<2x1xbf16>, tensor<?x0x1x4xbf16>, tensor<?xi32>, tensor<?xi32>,
+         tensor<?x0xi64>) -> tensor<?x0x1x4xbf16>
+  return %out, %next : tensor<?x2x4xbf16>, tensor<?x0x1x4xbf16>
+}
+
+// -----
+//--- lengths.mlir
+// The faulty op's results must have dimensions here too.
+// CHECK-LABEL: func @negative_length
+// CHECK:       cf.assert {{.*}}-1
+func.func @negative_length(%x: tensor<2x1x4xf16>, %blocks: tensor<2x1x0xi64>, %axis: index) -> index {
+  %lens = arith.constant dense<-1> : tensor<1xi32>
+  %out, %lse = nsa.selected_attention %x, %x, %x, %blocks, %lens select_size(2)
+      : (tensor<2x1x4xf16>, tensor<2x1x4xf16>, tensor<2x1x4xf16>, tensor<2x1x0xi64>, tensor<1xi32>)
+      -> (tensor<*xf16>, tensor<*xf32>)
+  %size = tensor.dim %lse, %axis : tensor<*xf32>
   return %size : index
 }

@@ -42,6 +42,14 @@ class FilesTest(WorkspaceTest):
             self.fails([tool, "absent.mlir"], "'absent.mlir'", "No such file")
             self.fails([tool, "."], "'.'", "Is a directory")
 
+    def test_empty_input(self):
+        for contents in (b"", b"\xef\xbb\xbf"):
+            Path("empty.mlir").write_bytes(contents)
+            for flags in ([], ["--target=ascend950"], ["--emit-object=out"]):
+                self.fails(["nsa-run", "empty.mlir", *flags], "'empty.mlir' is empty")
+            # As for mlir-opt, it is a module without ops.
+            self.assertEqual(self.succeeds("nsa-opt", "empty.mlir").split(), ["module", "{", "}"])
+
     def test_failed_writes(self):
         for name, command in WRITERS.items():
             with self.subTest(name):
@@ -80,6 +88,32 @@ class FilesTest(WorkspaceTest):
     def test_output_over_input(self):
         self.succeeds(*WRITERS["nsa-opt"], "model.mlir")
         self.assertIn("module {", Path("model.mlir").read_text())
+
+    def test_other_formats_never_replace_the_module(self):
+        Path("link").symlink_to("model.mlir")
+        flags = ("--output", "--emit-object", "--emit-assembly", "--emit-llvm")
+        commands = [["nsa-run", "model.mlir", flag] for flag in flags]
+        for command in (*commands, ["nsa-translate", "--ascend-to-cpp", "model.mlir", "-o"]):
+            for path in ("model.mlir", "./link"):
+                with self.subTest(command=command, path=path):
+                    self.fails([*command, path], f"'{path}' would replace the input 'model.mlir'")
+                    self.assert_files(others=["link"], **{"model.mlir": MODULE})
+
+    def test_two_outputs_with_one_path(self):
+        run = [*self.identity("i32", "i32"), "--input=i32=1", "--input=i32=2"]
+        Path("here").symlink_to(".")
+        for first, second in (("--output", "--output"), ("--emit-object", "--emit-llvm")):
+            for path in ("out", "here/out"):
+                self.fails([*run, first, "out", second, path], f"'{path}' is given for two outputs")
+                self.assert_files(others=["model.mlir", "here"])
+            self.succeeds(*run, first, "/dev/null", second, "/dev/null")
+
+    def test_array_may_be_replaced_only_by_a_result(self):
+        run = self.identity("tensor<2xi32>")
+        self.succeeds(*run, "--input=2xi32=1,2", "--output=x.npy")
+        self.fails([*run, "--input=x.npy", "--emit-object=x.npy"], "would replace the input")
+        self.succeeds(*run, "--input=x.npy", "--output=x.npy")
+        self.succeeds(*run, "--input=x.npy", "--expect=2xi32=1,2")
 
 
 unittest.main()
