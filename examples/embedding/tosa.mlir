@@ -1,8 +1,6 @@
-// TOSA and nsa ops in one function. Inference crosses both dialects, upstream's
-// passes lower the TOSA ops to linalg, and nsa-run compiles what is left:
+// TOSA and nsa ops in one function. Inference crosses both dialects:
 //
-// $ nsa-opt examples/embedding/tosa.mlir --nsa-infer-shapes \
-//     --tosa-to-linalg-pipeline | nsa-run - --input 2x3xf32=1,2,3,4,5,6 \
+// $ nsa-run examples/embedding/tosa.mlir --input 2x3xf32=1,2,3,4,5,6 \
 //     --input 1x3xf32=10,20,30 --input 2xi32=2,1
 func.func @main(%x: tensor<2x3xf32>, %bias: tensor<1x3xf32>, %times: tensor<2xi32>)
     -> tensor<*xf32> {

@@ -54,6 +54,9 @@ struct ConvertNSAToAscend final
       if (!startsWithStream(function.getArgumentTypes()))
         workAroundScalarFaults(function);
       passStream(function);
+      // Donation is a permission, which host code does not use.
+      for (unsigned argument : llvm::seq(function.getNumArguments()))
+        function.removeArgAttr(argument, NSADialect::kDonatedAttrName);
     }
     getOperation().walk([](ShapeRuleOpInterface op) {
       for (OpOperand &operand : op->getOpOperands())

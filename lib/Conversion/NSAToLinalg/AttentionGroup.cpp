@@ -90,8 +90,10 @@ Value AttentionGroup::countSightings() {
           arith::IndexCastOp::create(b, b.getIndexType(), elements[0]);
       isSeen = b.both(isSeen, b.equal(block, b.div(key, op.keys.selectSize)));
     }
-    Value more = arith::AddFOp::create(b, elements.back(), constant(1));
-    return b.select(isSeen, more, elements.back());
+    // Upstream's fusion miscompiles a parallel op that reads its destination.
+    Value count = op.blocks ? elements.back() : constant(0);
+    return b.select(isSeen, arith::AddFOp::create(b, count, constant(1)),
+                    count);
   });
 }
 

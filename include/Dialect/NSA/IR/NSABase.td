@@ -25,6 +25,7 @@ def NSA_Dialect : Dialect {
   let useDefaultAttributePrinterParser = 1;
   let hasOperationAttrVerify = 1;
   let hasRegionArgAttrVerify = 1;
+  let hasRegionResultAttrVerify = 1;
   let extraClassDeclaration = [{
     /// On a module: the chip that it is meant for.
     static constexpr ::llvm::StringLiteral kTargetAttrName = "nsa.target";

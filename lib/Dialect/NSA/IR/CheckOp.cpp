@@ -26,7 +26,7 @@ LogicalResult CheckOp::canonicalize(CheckOp op, PatternRewriter &rewriter) {
 }
 
 /// The rest of a location gives way to the message, whose buffer is fixed.
-static constexpr size_t kMaxContextSize = 512;
+static constexpr size_t kMaxContextSize = 384;
 
 namespace {
 /// A file's position or a name, and how it relates to the failing op.
@@ -65,6 +65,12 @@ static std::string replaceAll(StringRef text, StringRef from, StringRef to) {
   return llvm::join(llvm::split(text, from), to);
 }
 
+static std::string shorten(StringRef text) {
+  return text.size() > kMaxContextSize
+             ? text.take_front(kMaxContextSize).str() + "..."
+             : text.str();
+}
+
 /// A zero byte would end the error early.
 static std::string escapeZeros(StringRef text) {
   return replaceAll(text, StringRef("\0", 1), "\\00");
@@ -80,14 +86,13 @@ std::string nsa::getErrorPrefix(Location loc) {
   Place *first = llvm::find_if(places, std::mem_fn(&Place::isPosition));
   if (first == places.end())
     first = places.begin();
-  std::string prefix = first->text + ": error: ", context;
+  std::string prefix = shorten(first->text) + ": error: ", context;
   places.erase(first);
   for (const Place &place : places)
     context +=
         (context.empty() ? "" : ", ") + place.relation.str() + place.text;
-  if (context.size() > kMaxContextSize)
-    context.replace(kMaxContextSize, std::string::npos, "...");
-  return escapeZeros(context.empty() ? prefix : prefix + context + ": ");
+  return escapeZeros(context.empty() ? prefix
+                                     : prefix + shorten(context) + ": ");
 }
 
 SmallVector<std::string> CheckOp::getErrorPieces() {

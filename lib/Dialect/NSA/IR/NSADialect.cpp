@@ -92,3 +92,13 @@ LogicalResult NSADialect::verifyRegionArgAttribute(Operation *op, unsigned,
            << "found it on argument #" << argument;
   return success();
 }
+
+LogicalResult NSADialect::verifyRegionResultAttribute(Operation *op, unsigned,
+                                                      unsigned result,
+                                                      NamedAttribute attr) {
+  if (attr.getName() != kDonatedAttrName)
+    return success();
+  return op->emitError("expected '")
+         << kDonatedAttrName << "' on an argument, but found it on result #"
+         << result;
+}

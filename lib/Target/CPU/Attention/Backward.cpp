@@ -155,26 +155,21 @@ void Backward::differentiateTile(const RowTile &tile, Value thread) {
   auto getSeen = [&](Value buffer) {
     return mine(buffer).slice(b, 0, tile.begin, tile.rows, keys);
   };
-  auto addTo = [&](const Matrix &sums, Value sum, Value row, Value column) {
-    sums.store(b, addNumbers(b, sum, loadVector(sums, row, column)), row,
-               column);
-  };
   auto addToKeys = [&](Value weights, Value rows, const Size &firstColumn,
                        const Size &columns) {
     Matrix sums =
         mine(blockSums).slice(b, tile.begin, firstColumn, keys, columns);
     multiply(getSeen(weights).transpose(), mine(rows), 0, columns,
              [&](Value sum, Value key, Value column) {
-               addTo(sums, sum, key, column);
+               sum = addNumbers(b, sum, loadVector(sums, key, column));
+               sums.store(b, sum, key, column);
              });
   };
   addToKeys(probabilities, dyRows, valueColumn, v.columns);
   addToKeys(slopes, queryRows, 0, k.columns);
-  multiply(
-      getSeen(slopes), mine(keyRows).slice(b, tile.begin, 0, keys, k.columns),
-      0, k.columns, [&](Value sum, Value row, Value column) {
-        addTo(mine(querySums), sum, tile.get(b, RowTile::InChunk, row), column);
-      });
+  addToChunk(tile, getSeen(slopes),
+             mine(keyRows).slice(b, tile.begin, 0, keys, k.columns),
+             mine(querySums));
 }
 
 void Backward::differentiateChunk(const QueryChunk &chunk,
@@ -190,9 +185,9 @@ void Backward::differentiateChunk(const QueryChunk &chunk,
   });
 
   schedule.forEachBlock(chunk, thread, 0, 1, [&](const KeyBlock &block) {
-    gatherKeys(chunk, block, k, mine(keyRows));
+    gatherKeys(chunk, block.first, block.keys, k, mine(keyRows));
     transposeKeys(mine(keyRows), block.keys, k.columns, mine(keyColumns));
-    gatherKeys(chunk, block, v, mine(valueRows));
+    gatherKeys(chunk, block.first, block.keys, v, mine(valueRows));
     transposeKeys(mine(valueRows), block.keys, v.columns, mine(valueColumns));
     zeroRows(mine(blockSums), b.add(block.keys, kernel.rows), sumColumns);
     schedule.forEachTile(chunk, block, thread, [&](const RowTile &tile) {

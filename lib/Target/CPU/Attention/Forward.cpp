@@ -81,7 +81,7 @@ void Forward::allocateScratch(Value slots) {
   Value rows = b.add(schedule.mostChunkRows, 1);
   sums = schedule.allocate(rows, v.columns, slots);
   statistics = schedule.allocate(2, rows, slots);
-  keyRows = schedule.allocate(kForwardBlockKeys, k.columns);
+  keyRows = schedule.allocate(width, k.columns);
   keyColumns = schedule.allocate(pad(k.columns), kForwardBlockKeys);
   valueRows = schedule.allocate(kForwardBlockKeys, v.columns);
   queryRows = schedule.allocate(kForwardTileRows, k.columns);
@@ -179,9 +179,15 @@ void Forward::attend(const QueryChunk &chunk, Value part, Value thread,
   auto mine = [&](Value buffer) { return Matrix::of(b, buffer, thread); };
   Value scale = getScale(llvm::numbers::log2e);
   schedule.forEachBlock(chunk, thread, part, parts, [&](const KeyBlock &block) {
-    gatherKeys(chunk, block, k, mine(keyRows));
-    transposeKeys(mine(keyRows), block.keys, k.columns, mine(keyColumns));
-    gatherKeys(chunk, block, v, mine(valueRows));
+    // Strip by strip, the keys stay in the first cache between the two steps.
+    auto packStrip = [&](Value offset) {
+      Value keys = b.min(b.sub(block.keys, offset), width);
+      gatherKeys(chunk, b.add(block.first, offset), keys, k, mine(keyRows));
+      transposeKeys(mine(keyRows), keys, k.columns,
+                    mine(keyColumns).slice(b, 0, offset, k.columns, width));
+    };
+    b.repeat(0, block.keys, packStrip, width);
+    gatherKeys(chunk, block.first, block.keys, v, mine(valueRows));
     schedule.forEachTile(chunk, block, thread, [&](const RowTile &tile) {
       gatherRows(tile, q, mine(queryRows), scale);
       multiplyTile(tile, mine(queryRows), k.columns, mine(keyColumns),
@@ -189,15 +195,10 @@ void Forward::attend(const QueryChunk &chunk, Value part, Value thread,
       updateSoftmax(tile, block, thread, softmax, history);
 
       Value depth = b.sub(tile.end, tile.begin);
-      multiply(mine(logits).slice(b, 0, tile.begin, tile.rows, depth),
-               mine(valueRows).slice(b, tile.begin, 0, depth, v.columns), 0,
-               v.columns, [&](Value sum, Value row, Value column) {
-                 Value inChunk = tile.get(b, RowTile::InChunk, row);
-                 Value factor = spread(mine(tileFactors).load(b, 0, row));
-                 Value old = loadVector(softmax.values, inChunk, column);
-                 softmax.values.store(b, multiplyAndAdd(b, old, factor, sum),
-                                      inChunk, column);
-               });
+      Matrix factors = mine(tileFactors);
+      addToChunk(tile, mine(logits).slice(b, 0, tile.begin, tile.rows, depth),
+                 mine(valueRows).slice(b, tile.begin, 0, depth, v.columns),
+                 softmax.values, &factors);
     });
   });
 }

@@ -124,12 +124,27 @@ void AttentionTiles::zeroRows(const Matrix &matrix, const Size &rows,
   });
 }
 
-void AttentionTiles::gatherKeys(const QueryChunk &chunk, const KeyBlock &block,
-                                const Matrix &operand, const Matrix &target) {
-  b.repeat(0, block.keys, [&](Value key) {
-    Value row = schedule.locateKey(chunk.sequence, chunk.keyHead,
-                                   b.add(block.first, key));
-    copyRow(operand, row, target, key, operand.columns, pad(operand.columns));
+void AttentionTiles::prefetchRow(const Matrix &matrix, Value row) {
+  constexpr int64_t kLineBits = 512;
+  b.repeat(
+      0, matrix.columns, [&](Value column) { matrix.prefetch(b, row, column); },
+      kLineBits / getElementTypeOrSelf(matrix.buffer).getIntOrFloatBitWidth());
+}
+
+void AttentionTiles::gatherKeys(const QueryChunk &chunk, Value first,
+                                Value keys, const Matrix &operand,
+                                const Matrix &target) {
+  // In decoding each key comes from memory, to be used once.
+  constexpr int64_t kKeysAhead = 12;
+  auto locate = [&](Value key) {
+    return schedule.locateKey(chunk.sequence, chunk.keyHead, key);
+  };
+  b.repeat(0, keys, [&](Value offset) {
+    Value key = b.add(first, offset);
+    prefetchRow(operand, locate(b.min(b.add(key, kKeysAhead),
+                                      b.sub(chunk.sequence.keys, 1))));
+    copyRow(operand, locate(key), target, offset, operand.columns,
+            pad(operand.columns));
   });
 }
 
@@ -150,7 +165,10 @@ void AttentionTiles::transposeKeys(const Matrix &source, Value keys,
 
 void AttentionTiles::gatherRows(const RowTile &tile, const Matrix &operand,
                                 const Matrix &target, Value factor) {
+  constexpr int64_t kRowsAhead = 6;
   b.repeat(0, tile.paddedRows, [&](Value row) {
+    Value ahead = b.min(b.add(row, kRowsAhead), b.sub(tile.paddedRows, 1));
+    prefetchRow(operand, tile.get(b, RowTile::InOperand, ahead));
     copyRow(operand, tile.get(b, RowTile::InOperand, row), target, row,
             operand.columns, pad(operand.columns), factor);
   });
@@ -158,21 +176,50 @@ void AttentionTiles::gatherRows(const RowTile &tile, const Matrix &operand,
 
 /// A strip of `right` stays in the first cache while the rows of `left` pass.
 void AttentionTiles::multiply(const Matrix &left, const Matrix &right,
-                              const Size &begin, const Size &end,
-                              Update update) {
+                              const Size &begin, const Size &end, Update update,
+                              function_ref<void(Value, Value)> prepare) {
+  auto multiplyRows = [&](const MicroKernel &tile, Value row, Value column) {
+    for (int64_t offset = 0; prepare && offset < tile.rows; ++offset)
+      prepare(b.add(row, offset), column);
+    Values sums = tile.multiply(b, tile.getZeros(b),
+                                left.slice(b, row, 0, tile.rows, left.columns),
+                                right.slice(b, 0, column, left.columns, width));
+    for (int64_t index = 0; index < int64_t(sums.size()); ++index)
+      update(sums[index], b.add(row, index / tile.vectors),
+             b.add(column, index % tile.vectors * tile.lanes));
+  };
+  // A decoding step has a single group of rows, so padding them is dear.
+  MicroKernel last = kernel;
+  last.rows = sequences.op.pages && kernel.rows > 4 ? 4 : 0;
   auto multiplyStrip = [&](Value column) {
-    auto multiplyRows = [&](Value row) {
-      Values sums =
-          kernel.multiply(b, kernel.getZeros(b),
-                          left.slice(b, row, 0, kernel.rows, left.columns),
-                          right.slice(b, 0, column, left.columns, width));
-      for (int64_t index = 0; index < int64_t(sums.size()); ++index)
-        update(sums[index], b.add(row, index / kernel.vectors),
-               b.add(column, index % kernel.vectors * kernel.lanes));
+    auto step = [&](Value row, ValueRange) -> Values {
+      multiplyRows(kernel, row, column);
+      return {b.add(row, kernel.rows)};
     };
-    b.repeat(0, left.rows, multiplyRows, kernel.rows);
+    Value done = b.loop(0, b.sub(left.rows, last.rows), b.index(0), step,
+                        kernel.rows)[0];
+    if (last.rows)
+      b.branch(b.less(done, left.rows),
+               [&] { multiplyRows(last, done, column); });
   };
   b.repeat(begin, end, multiplyStrip, width);
+}
+
+void AttentionTiles::addToChunk(const RowTile &tile, const Matrix &left,
+                                const Matrix &right, const Matrix &sums,
+                                const Matrix *factors) {
+  auto locate = [&](Value row) { return tile.get(b, RowTile::InChunk, row); };
+  auto add = [&](Value sum, Value row, Value column) {
+    Value inChunk = locate(row), old = loadVector(sums, inChunk, column);
+    sum = factors
+              ? multiplyAndAdd(b, old, spread(factors->load(b, 0, row)), sum)
+              : addNumbers(b, old, sum);
+    sums.store(b, sum, inChunk, column);
+  };
+  // A chunk's sums outgrow the nearer caches.
+  multiply(left, right, 0, right.columns, add, [&](Value row, Value column) {
+    sums.prefetch(b, locate(row), column);
+  });
 }
 
 std::pair<Value, Value> AttentionTiles::getColumns(const RowTile &tile) {

@@ -28,6 +28,7 @@ protected:
   /// \name Rows
   /// @{
   Size pad(const Size &columns) { return b.roundUp(columns, width); }
+  void prefetchRow(const Matrix &matrix, Value row);
   /// Copies `columns` elements of a row, times any `factor`, and repeats the
   /// last one up to `paddedColumns`.
   void copyRow(const Matrix &source, const Size &row, const Matrix &target,
@@ -44,8 +45,8 @@ protected:
 
   /// \name Tiles
   /// @{
-  /// Copies the block's rows of `operand`, which is `k` or `v`, to `target`.
-  void gatherKeys(const QueryChunk &chunk, const KeyBlock &block,
+  /// Copies `keys` rows of `operand`, which is `k` or `v`, to `target`.
+  void gatherKeys(const QueryChunk &chunk, Value first, Value keys,
                   const Matrix &operand, const Matrix &target);
   /// Makes the first `keys` rows of `source` the padded columns of `target`.
   void transposeKeys(const Matrix &source, Value keys, const Size &columns,
@@ -57,8 +58,14 @@ protected:
   using Update = function_ref<void(Value sum, Value row, Value column)>;
   /// Hands each vector of `left * right` to `update`, for the columns from
   /// `begin` to `end`. It rounds those and the rows up to whole tiles.
+  /// `prepare` sees each row of a tile before its sums are computed.
   void multiply(const Matrix &left, const Matrix &right, const Size &begin,
-                const Size &end, Update update);
+                const Size &end, Update update,
+                function_ref<void(Value row, Value column)> prepare = nullptr);
+  /// Adds `left * right` to the tile's rows of `sums`, which has all the rows
+  /// of the chunk. With `factors`, what a row held is scaled by its factor.
+  void addToChunk(const RowTile &tile, const Matrix &left, const Matrix &right,
+                  const Matrix &sums, const Matrix *factors = nullptr);
   /// The columns of the logits that cover what the tile sees.
   std::pair<Value, Value> getColumns(const RowTile &tile);
   /// `target = left * right` for the tile's rows and those columns.

@@ -81,6 +81,27 @@ static void replaceEmptySubview(memref::SubViewOp op) {
   op.erase();
 }
 
+/// Upstream takes any dynamic stride for that of a dense buffer, and so casts
+/// the first columns of a matrix to one.
+static void copyInsteadOfCasting(memref::CastOp op) {
+  auto source = dyn_cast<MemRefType>(op.getSource().getType());
+  auto type = dyn_cast<MemRefType>(op.getType());
+  if (!source || !type || !type.getLayout().isIdentity() ||
+      source.getLayout().isIdentity())
+    return;
+  if (source.areTrailingDimsContiguous(source.getRank()))
+    return;
+  CodeBuilder b(op);
+  Values sizes;
+  for (int64_t dim : llvm::seq(type.getRank()))
+    if (type.isDynamicDim(dim))
+      sizes.push_back(b.createOrFold<memref::DimOp>(op.getSource(), dim));
+  Value dense = memref::AllocOp::create(b, type, sizes);
+  memref::CopyOp::create(b, op.getSource(), dense);
+  op.replaceAllUsesWith(dense);
+  op.erase();
+}
+
 /// A public function's arguments are its caller's, and an unranked one cannot
 /// be copied.
 static void protectArguments(func::FuncOp function) {
@@ -179,6 +200,7 @@ LogicalResult nsa::runOneShotBufferize(ModuleOp module, bool copiesOnWrite) {
 
   for (auto [function, argument] : written)
     copyUnlessUnique(function.getArgument(argument));
+  module.walk(copyInsteadOfCasting);
   module.walk(replaceEmptySubview);
   return success();
 }

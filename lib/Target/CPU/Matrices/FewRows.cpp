@@ -80,40 +80,59 @@ void nsa::multiplyByColumns(CodeBuilder &b, const MicroKernel &kernel,
 void nsa::multiplyByRows(CodeBuilder &b, const MicroKernel &kernel,
                          const Matrix &left, const Matrix &right,
                          const Matrix &sums, Value adds) {
-  // More would be more streams than the CPU's prefetcher follows.
-  constexpr int64_t kStreamedRows = 8;
-  MicroKernel tile = kernel;
-  tile.rows = countSharingRows(left);
-  int64_t width = tile.getColumns();
+  constexpr int64_t kLineElements = 16;
+  int64_t width = kernel.getColumns();
   Value whole = b.roundDown(right.columns, width);
+  b.unless(adds, [&] {
+    Value zeros = kernel.getZeros(b).front();
+    b.repeat(0, left.rows, [&](Value row) {
+      b.repeat(
+          0, b.roundUp(right.columns, width),
+          [&](Value column) { sums.store(b, zeros, row, column); },
+          kernel.lanes);
+    });
+  });
 
-  auto addRows = [&](Value first) {
-    Value depth = b.min(b.sub(left.columns, first), kStreamedRows);
-    Value hasSums = b.either(adds, b.less(0, first));
-    auto addTiles = [&](Value column, bool isWhole) {
-      auto loadRight = [&](Value step, int64_t lane) {
-        Value row = b.add(step, first), position = b.add(column, lane);
+  auto addTile = [&](Value first, int64_t depth, Value column, bool isWhole) {
+    Values held;
+    for (int64_t step = 0; step < depth; ++step) {
+      Value row = b.add(first, step);
+      for (int64_t lane = 0; lane < width; lane += kernel.lanes) {
+        Value position = b.add(column, lane), mask;
         if (!isWhole)
-          return right.loadVector(
-              b, row, position, tile.lanes,
-              maskLanes(b, b.sub(right.columns, position), tile.lanes));
-        if (lane == 0)
-          right.prefetch(b, b.add(row, kStreamedRows), position);
-        return right.loadVector(b, row, position, tile.lanes);
-      };
-      auto addTile = [&](Value row) {
-        auto loadLeft = [&](int64_t offset, Value step) {
-          return left.load(b, b.add(row, offset), b.add(step, first));
-        };
-        tile.store(
-            b, tile.multiply(b, depth, tile.getZeros(b), loadLeft, loadRight),
-            sums.slice(b, row, column, tile.rows, width), hasSums);
-      };
-      b.repeat(0, left.rows, addTile, tile.rows);
-    };
-    b.repeat(0, whole, [&](Value column) { addTiles(column, true); }, width);
-    b.branch(b.less(whole, right.columns), [&] { addTiles(whole, false); });
+          mask = maskLanes(b, b.sub(right.columns, position), kernel.lanes);
+        else if (lane % kLineElements == 0)
+          right.prefetch(b, b.add(row, depth), position);
+        held.push_back(right.loadVector(b, row, position, kernel.lanes, mask));
+      }
+    }
+    b.repeat(0, left.rows, [&](Value row) {
+      Values next;
+      for (int64_t lane = 0; lane < width; lane += kernel.lanes)
+        next.push_back(
+            sums.loadVector(b, row, b.add(column, lane), kernel.lanes));
+      for (int64_t step = 0; step < depth; ++step) {
+        Value factor = vector::BroadcastOp::create(
+            b, kernel.getVectorType(), left.load(b, row, b.add(first, step)));
+        for (auto [vector, sum] : llvm::enumerate(next))
+          sum = multiplyAndAdd(b, factor, held[step * kernel.vectors + vector],
+                               sum);
+      }
+      for (auto [vector, sum] : llvm::enumerate(next))
+        sums.store(b, sum, row, b.add(column, int64_t(vector) * kernel.lanes));
+    });
   };
-  // Even with no terms, the sums are to be written.
-  b.repeat(0, b.max(left.columns, 1), addRows, kStreamedRows);
+  auto addRows = [&](const Size &begin, const Size &end, int64_t depth) {
+    auto addStrip = [&](Value first) {
+      b.repeat(
+          0, whole, [&](Value column) { addTile(first, depth, column, true); },
+          width);
+      b.branch(b.less(whole, right.columns),
+               [&] { addTile(first, depth, whole, false); });
+    };
+    b.repeat(begin, end, addStrip, depth);
+  };
+  Value tiled = b.roundDown(left.columns, kernel.rows);
+  addRows(0, tiled, kernel.rows);
+  addRows(tiled, left.columns, 1);
 }

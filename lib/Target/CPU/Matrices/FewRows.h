@@ -24,8 +24,8 @@ void multiplyByColumns(CodeBuilder &b, const MicroKernel &kernel,
                        const Matrix &left, const Matrix &right,
                        const Matrix &sums);
 
-/// The same where the rows of `right` are dense, and `left` is packed: a few
-/// rows of `right` at a time stream past the sums. It may add to `sums`.
+/// The same where the rows of `right` are dense, and `left` is packed: a tile
+/// of `right` stays in registers while the sums pass. It may add to `sums`.
 void multiplyByRows(CodeBuilder &b, const MicroKernel &kernel,
                     const Matrix &left, const Matrix &right, const Matrix &sums,
                     Value adds);

@@ -144,9 +144,7 @@ void Matmul::packRight(const Matrix &right, Value thread) {
 Matrix Matmul::packLeft(const Matrix &left, Value thread) {
   Matrix packed =
       Matrix::of(b, packedLeft, thread).slice(b, 0, 0, left.rows, left.columns);
-  Value rows = b.select(isDirect, b.roundUp(left.rows, kFewRowsSlack),
-                        b.roundUp(left.rows, kernel.rows));
-  readRows(b, left, rows, left.columns, width,
+  readRows(b, left, b.roundUp(left.rows, kernel.rows), left.columns, width,
            [&](Value value, Value row, Value column) {
              packed.store(b, value, row, column);
            });

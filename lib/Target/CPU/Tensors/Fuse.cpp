@@ -64,6 +64,12 @@ static bool shouldFuse(OpOperand *operand) {
   if (isTransposition(producer) || isTransposition(consumer))
     return false;
   AffineMap map = consumer.getMatchingIndexingMap(operand);
+  // Upstream would update such a destination once for each repetition.
+  if (!map.isPermutation() &&
+      llvm::any_of(producer.getDpsInitsMutable(), [&](OpOperand &init) {
+        return producer.payloadUsesValueFromOperand(&init);
+      }))
+    return false;
   if (hasDot(producer) &&
       (hasLoops(consumer) || !consumer.isAllParallelLoops()))
     return false;

@@ -4,6 +4,7 @@
 
 #include "Dialect/NSA/IR/NSAOps.h"
 #include "Target/CPU/Buffers/Constants.h"
+#include "Target/CPU/Tensors/Contractions.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -74,6 +75,23 @@ static bool isHeavy(Operation *op) {
          !isa<tensor::CastOp, tensor::InsertSliceOp>(op);
 }
 
+/// Whether `op` can be computed as a matrix product writes its result.
+static bool followsProduct(Operation *op, unsigned depth = 0) {
+  constexpr unsigned kMaxDepth = 8;
+  if (isHeavy(op))
+    return isa<linalg::LinalgOp>(op) &&
+           isContraction(cast<linalg::LinalgOp>(op));
+  return depth < kMaxDepth && !isWorthRepeating(op) &&
+         llvm::any_of(
+             op->getOperands(),
+             [&](Value operand) {
+               Operation *producer = operand.getDefiningOp();
+               return producer && operand.hasOneUse() &&
+                      isa<TensorType>(operand.getType()) &&
+                      followsProduct(producer, depth + 1);
+             });
+}
+
 /// The operands of `op`, and what its regions use from outside.
 static SetVector<Value> getUsedValues(Operation *op) {
   SetVector<Value> values(llvm::from_range, op->getOperands());
@@ -94,7 +112,7 @@ static DenseSet<Operation *> collectMembers(Operation *root) {
   auto mayFuse = [&](Operation *op) {
     return op->getBlock() == root->getBlock() && isMemoryEffectFree(op) &&
            (!onlyPassesTensors(op) || isa<tensor::CastOp>(op)) &&
-           !(hasHeavyOp && isHeavy(op)) &&
+           !(hasHeavyOp && (isHeavy(op) || followsProduct(op))) &&
            llvm::all_of(op->getUsers(), [&](Operation *user) {
              return members.contains(user) && !isShared(user);
            });
