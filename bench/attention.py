@@ -33,6 +33,8 @@ from nsa_testing.tensors import Tensor
 CORES = len(os.sched_getaffinity(0))
 # A workload gets as many calls as would take this long at the peak rate.
 BUDGET_MS, MIN_CALLS = 500, 3
+# Beyond this, one call is timed.
+LONG_MS = 2000
 LONG_LENGTHS = (4096, 8192, 16384, 32768, 65536)
 PASSES = ("forward", "backward")
 
@@ -41,6 +43,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = make_peak_parser(__doc__, WORKLOADS)
     add = parser.add_argument
     add("--long", action="store_true", help="time all branches by length, and only named workloads")
+    add("--max-tokens", type=int, default=LONG_LENGTHS[-1], metavar="N", help="where --long stops")
     add("--chart", type=Path, metavar="FILE", help="with --long: draw the times as SVG")
     options = parse_peak_options(parser, WORKLOADS)
     if options.chart and not options.long:
@@ -128,7 +131,7 @@ class Benchmark:
         if peers and workload.grad:
             problem = self.with_forward_results(workload, problem)
         floor = problem.flops / self.gflops / 1e6
-        calls = max(MIN_CALLS, min(CALLS, int(BUDGET_MS / floor)))
+        calls = 1 if floor > LONG_MS else max(MIN_CALLS, min(CALLS, int(BUDGET_MS / floor)))
         ours = self.prepare(problem)
         ms = ours.median_ms(calls=calls)
         serial = None if workload.branch else ours.median_ms("--threads=1", calls=calls)
@@ -168,8 +171,8 @@ def main() -> None:
         for rows in tables.values():
             print(f"{report.table(rows)}\n", flush=True)
         if options.long:
-            names = with_progress([str(n) for n in LONG_LENGTHS], "timing the length")
-            lengths = [benchmark.time_length(int(name)) for name in names]
+            names = [str(n) for n in LONG_LENGTHS if n <= options.max_tokens]
+            lengths = [benchmark.time_length(int(n)) for n in with_progress(names, "timing")]
             print(f"{report.table(lengths)}\n")
             if options.chart:
                 options.chart.write_text(

@@ -8,6 +8,7 @@
 #include "Target/CPU/JIT/Signature.h"
 #include "Target/CPU/JIT/SourceModule.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/thread.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -110,12 +111,18 @@ NSAStatus *nsaExecutableCompile(const char *source, size_t size,
   std::string diagnostics;
   llvm::raw_string_ostream stream(diagnostics);
   auto compiled = std::make_unique<NSAExecutable>();
-  if (Error error =
-          compile({source, size}, options ? *options : NSACompileOptions{},
-                  stream, *compiled))
-    return toStatus(std::move(error), diagnostics);
-  *executable = compiled.release();
-  return nullptr;
+  NSAStatus *status = nullptr;
+  // The compiler recurses over nested regions, and a host's stack may be small.
+  constexpr std::optional<unsigned> kStackBytes = 16 << 20;
+  llvm::thread(kStackBytes, [&] {
+    if (Error error =
+            compile({source, size}, options ? *options : NSACompileOptions{},
+                    stream, *compiled))
+      status = toStatus(std::move(error), diagnostics);
+    else
+      *executable = compiled.release();
+  }).join();
+  return status;
 }
 
 void nsaExecutableDestroy(NSAExecutable *executable) { delete executable; }

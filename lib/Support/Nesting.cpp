@@ -6,6 +6,7 @@
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -53,12 +54,44 @@ static bool isBytecodeTooDeep(llvm::MemoryBufferRef source,
   return isTooDeep;
 }
 
-/// The offset of the first bracket beyond the limit, or of the end.
-static size_t findTooDeepBracket(StringRef text) {
-  unsigned depth = 0;
+/// The offset at which text nests beyond the limit, or that of its end. An
+/// alias counts as what it stands for, and an affine operator as a level.
+static size_t findTooDeepPlace(StringRef text) {
+  unsigned depth = 0, operators = 0;
+  llvm::StringMap<unsigned> aliasDepths;
+  // The depth of the alias whose definition is being read.
+  unsigned *aliasDepth = nullptr;
+  auto exceedsLimit = [&](unsigned reached) {
+    if (aliasDepth)
+      *aliasDepth = std::max(*aliasDepth, reached);
+    return reached > kMaxNesting;
+  };
   for (size_t at = 0; at < text.size(); ++at) {
     StringRef rest = text.drop_front(at);
     switch (rest.front()) {
+    case '#':
+    case '!': {
+      StringRef name = rest.take_front(rest.find_if_not(
+          [](char c) {
+            return llvm::isAlnum(c) || StringRef("_$.-").contains(c);
+          },
+          1));
+      if (depth == 0 && rest.drop_front(name.size()).ltrim().starts_with("="))
+        aliasDepth = &aliasDepths[name];
+      else if (exceedsLimit(depth + aliasDepths.lookup(name)))
+        return at;
+      at += name.size() - 1;
+      break;
+    }
+    case '\n':
+      if (depth == 0)
+        aliasDepth = nullptr;
+      break;
+    case ',':
+    case ':':
+    case '=':
+      operators = 0;
+      break;
     case '"':
       // A resource may be gigabytes long, and memchr is fast.
       do
@@ -70,14 +103,18 @@ static size_t findTooDeepBracket(StringRef text) {
       if (rest.starts_with("//"))
         at = std::min(text.find('\n', at), text.size());
       break;
+    case '+':
     case '-':
-      at += rest.starts_with("->");
+      if (rest.starts_with("->"))
+        ++at;
+      else if (++operators > kMaxNesting)
+        return at;
       break;
     case '(':
     case '[':
     case '{':
     case '<':
-      if (!rest.starts_with("<=") && ++depth > kMaxNesting)
+      if (!rest.starts_with("<=") && exceedsLimit(++depth))
         return at;
       break;
     case ')':
@@ -101,7 +138,7 @@ llvm::Error nsa::checkNesting(llvm::MemoryBufferRef source,
       return llvm::Error::success();
   } else {
     StringRef before = source.getBuffer();
-    before = before.take_front(findTooDeepBracket(before));
+    before = before.take_front(findTooDeepPlace(before));
     if (before.size() == source.getBufferSize())
       return llvm::Error::success();
     place += ":" + llvm::utostr(before.count('\n') + 1) + ":" +

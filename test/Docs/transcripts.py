@@ -2,6 +2,9 @@
 # The tutorial's host does not link the sanitizers.
 # RUN: %if !sanitizers %{ %python %s %nsa_source_dir %nsa_binary_dir docs/tutorial.md %}
 # RUN: %python %s %nsa_source_dir %nsa_binary_dir docs/shape-inference.md
+# RUN: %python %s %nsa_source_dir %nsa_binary_dir docs/attention.md
+# RUN: %python %s %nsa_source_dir %nsa_binary_dir docs/cpu.md
+# RUN: %python %s %nsa_source_dir %nsa_binary_dir docs/nsa-run.md
 """Follows a page as its reader would, and compares what each command prints.
 
 A block after the words "as `NAME`:" is saved as that file. In a `console` block,

@@ -222,6 +222,24 @@ class UpstreamMiscompilesTest(unittest.TestCase):
         """EmitC's CmpIOpConversion takes true for 1, not for -1."""
         self.check("%r = arith.cmpi slt, %a, %b : i1", [("i1", 1), ("i1", 0)], ("i1", True))
 
+    def test_update_that_is_broadcast(self):
+        """Fusion repeats a producer's update of its destination along the broadcast."""
+        body = """
+        %start = tensor.splat %a : tensor<2xf32>
+        %step = tensor.from_elements %b, %b : tensor<2xf32>
+        %sums = linalg.generic {iterator_types = ["parallel"],
+            indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>]}
+            ins(%step : tensor<2xf32>) outs(%start : tensor<2xf32>) {
+        ^bb0(%term: f32, %old: f32):
+          %sum = arith.addf %old, %term : f32
+          linalg.yield %sum : f32
+        } -> tensor<2xf32>
+        %empty = tensor.empty() : tensor<2x2xf32>
+        %rows = linalg.broadcast ins(%sums : tensor<2xf32>) outs(%empty : tensor<2x2xf32>)
+            dimensions = [0]
+        %r = tensor.extract %rows[%c, %c] : tensor<2x2xf32>"""
+        self.check(body, [("f32", 10), ("f32", 1), ("index", 1)], ("f32", 11.0), [CPU])
+
     def test_clamp(self):
         """The expansion of math.clampf swaps the limits: 175012."""
         body = "%r = math.clampf %a to [%b, %c] : f32"
