@@ -162,7 +162,7 @@ Error nsa::checkOutputPaths(ArrayRef<std::string> outputs,
       return createStringError("'" + path + "' is given for two outputs");
     for (const std::string &input : inputs)
       if (fs::equivalent(input, destination))
-        return createStringError("the output '" + path +
+        return createStringError("the output '" + Twine(path) +
                                  "' would replace the input '" + input + "'");
   }
   return Error::success();

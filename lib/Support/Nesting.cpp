@@ -97,7 +97,7 @@ static size_t findTooDeepPlace(StringRef text) {
       do
         at = std::min(text.find('"', at + 1), text.size());
       while (at < text.size() &&
-             (at - 1 - text.find_last_not_of('\\', at - 1)) % 2 != 0);
+             (at - 1 - text.find_last_not_of('\\', at)) % 2 != 0);
       break;
     case '/':
       if (rest.starts_with("//"))

@@ -128,6 +128,11 @@ class ToolsTest(NestingTest):
         self.succeeds(*TOOLS["nsa-opt"], "--nsa-to-ascend-pipeline=soc=ascend950", "-o=model.mlir")
         self.assertIn("nsa_ascend_main(", self.succeeds(*TOOLS["nsa-translate"]))
 
+    def test_depth_after_a_string(self):
+        for text in ('""', '"a"', r'"\\"', r'"\""'):
+            Path("model.mlir").write_text(f"#text = {text}\n{branches(2 * LIMIT)}")
+            self.fails(TOOLS["nsa-opt"], REFUSAL)
+
     def test_brackets_that_do_not_nest(self):
         many = "([{<" * LIMIT
         sets = ", ".join(["affine_set<(i) : (i <= 5)>"] * 2 * LIMIT)

@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/NSA/Shape/Compress.h"
+
 #include "Conversion/NSAToLinalg/TensorBuilder.h"
 #include "Dialect/NSA/Shape/IRShapeEvaluator.h"
 #include "mlir/IR/TypeUtilities.h"

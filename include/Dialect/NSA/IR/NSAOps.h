@@ -24,12 +24,15 @@ class KernelEvaluator;
 class ShapeEvaluator;
 class TensorBuilder;
 
+// NOLINTBEGIN(bugprone-crtp-constructor-accessibility): mlir::Op derives from
+// a trait, not the op itself.
 template <typename OpT>
 class HasCPUKernel : public OpTrait::TraitBase<OpT, HasCPUKernel> {};
 template <typename OpT>
 class Pointwise : public OpTrait::TraitBase<OpT, Pointwise> {};
 template <typename OpT>
 class RunsOnAscend : public OpTrait::TraitBase<OpT, RunsOnAscend> {};
+// NOLINTEND(bugprone-crtp-constructor-accessibility)
 } // namespace mlir::nsa
 
 #include "Dialect/NSA/IR/NSAEnums.h.inc"

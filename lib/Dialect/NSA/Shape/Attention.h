@@ -92,7 +92,7 @@ struct AttentionView {
   Value dy, out, lse;
 
 private:
-  static OpOperand *getIfPresent(MutableOperandRange range) {
+  static OpOperand *getIfPresent(const MutableOperandRange &range) {
     return range.empty() ? nullptr : &range[0];
   }
 };

@@ -160,9 +160,8 @@ void Backward::differentiateTile(const RowTile &tile, Value thread) {
     Matrix sums =
         mine(blockSums).slice(b, tile.begin, firstColumn, keys, columns);
     multiply(getSeen(weights).transpose(), mine(rows), 0, columns,
-             [&](Value sum, Value key, Value column) {
-               sum = addNumbers(b, sum, loadVector(sums, key, column));
-               sums.store(b, sum, key, column);
+             [&](ValueRange strip, Value key, Value column) {
+               storeStrip(strip, sums, key, column, /*adds=*/true);
              });
   };
   addToKeys(probabilities, dyRows, valueColumn, v.columns);

@@ -21,14 +21,36 @@ static Value buildScore(CodeBuilder &b, AttentionSequences &sequences,
   Value end = b.min(b.add(b.min(last, weights.columns), next), weights.columns);
 
   Value zero = arith::ConstantOp::create(b, b.getF32FloatAttr(0));
-  auto addWindow = [&](Value window, ValueRange sum) -> Values {
-    Value shared = arith::IndexCastOp::create(
-        b, b.getI64Type(), sequences.countSharedTokens(choice, window, block));
-    shared = arith::SIToFPOp::create(b, b.getF32Type(), shared);
-    return {
-        cpu::MulAddOp::create(b, weights.load(b, 0, window), shared, sum[0])};
+  auto addShare = [&](Value sum, Value window, Value tokens) -> Value {
+    tokens = b.createOrFold<arith::IndexCastOp>(b.getI64Type(), tokens);
+    tokens = b.createOrFold<arith::SIToFPOp>(b.getF32Type(), tokens);
+    return cpu::MulAddOp::create(b, weights.load(b, 0, window), tokens, sum);
   };
-  Value score = b.loop(first, end, zero, addWindow).front();
+  auto addAnyWindows = [&] {
+    return b.loop(
+        first, end, zero, [&](Value window, ValueRange sum) -> Values {
+          return {addShare(sum[0], window,
+                           sequences.countSharedTokens(choice, window, block))};
+        });
+  };
+  // Away from the ends, every block shares the same tokens with its windows.
+  constexpr int64_t kMaxUnrolled = 16;
+  int64_t before = (keys.blockSize - 1) / keys.stride;
+  int64_t within = choice.selectSize / keys.stride;
+  auto addAllWindows = [&]() -> Values {
+    Value sum = zero;
+    for (int64_t offset = 0; offset < before + within; ++offset) {
+      Value model = b.index(offset - before + choice.isShifted);
+      sum = addShare(sum, b.add(first, offset),
+                     sequences.countSharedTokens(choice, model, b.index(0)));
+    }
+    return {sum};
+  };
+  Value hasAll = b.truth(false);
+  if (choice.selectSize % keys.stride == 0 && within <= kMaxUnrolled - before)
+    hasAll = b.both(b.less(keys.blockSize - 1, start),
+                    b.equal(b.sub(end, first), before + within));
+  Value score = b.choose(hasAll, addAllWindows, addAnyWindows).front();
   return b.select(
       arith::CmpFOp::create(b, arith::CmpFPredicate::ORD, score, score), score,
       zero);
@@ -73,8 +95,15 @@ void nsa::rankBlocks(CodeBuilder &b, AttentionSequences &sequences,
     return b.choose(b.either(hasRoom, wins), admit,
                     [&] { return Values(worst); });
   };
-  if (places > 0)
-    b.loop(begin, end, {b.index(0), infinity}, offer);
+  auto rank = [&] {
+    if (places > 0)
+      b.loop(begin, end, {b.index(0), infinity}, offer);
+  };
+  b.branch(b.less(places, b.sub(end, begin)), rank, [&] {
+    b.repeat(begin, end, [&](Value block) {
+      bestBlocks.store(b, block, 0, b.sub(block, begin));
+    });
+  });
 
   Value ranked = b.add(begin, b.min(b.sub(end, begin), places));
   b.repeat(0, choice.selectCount, [&](Value place) {

@@ -28,7 +28,7 @@ static constexpr int64_t kForwardBlockKeys = 192, kForwardTileRows = 48;
 /// Scattered selections need many queries to make a block worth packing. The
 /// compressed branch keeps a row of probabilities for each.
 static int64_t chooseForwardChunk(KeyPattern::Kind kind) {
-  return kind == KeyPattern::Selected ? 2048 : 384;
+  return kind == KeyPattern::Selected ? 4096 : 384;
 }
 
 namespace {

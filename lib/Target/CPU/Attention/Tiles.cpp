@@ -15,6 +15,7 @@ static MicroKernel chooseMicroKernel(KernelBuilder &b) {
   // 64 columns would waste much of a head of 80, or of a short sequence.
   if (kernel.vectors > 2)
     kernel.rows = 8, kernel.vectors = 2;
+  kernel.unrolledSteps = 4;
   return kernel;
 }
 
@@ -184,9 +185,9 @@ void AttentionTiles::multiply(const Matrix &left, const Matrix &right,
     Values sums = tile.multiply(b, tile.getZeros(b),
                                 left.slice(b, row, 0, tile.rows, left.columns),
                                 right.slice(b, 0, column, left.columns, width));
-    for (int64_t index = 0; index < int64_t(sums.size()); ++index)
-      update(sums[index], b.add(row, index / tile.vectors),
-             b.add(column, index % tile.vectors * tile.lanes));
+    for (int64_t offset = 0; offset < tile.rows; ++offset)
+      update(ValueRange(sums).slice(offset * tile.vectors, tile.vectors),
+             b.add(row, offset), column);
   };
   // A decoding step has a single group of rows, so padding them is dear.
   MicroKernel last = kernel;
@@ -205,16 +206,26 @@ void AttentionTiles::multiply(const Matrix &left, const Matrix &right,
   b.repeat(begin, end, multiplyStrip, width);
 }
 
+void AttentionTiles::storeStrip(ValueRange sums, const Matrix &target,
+                                Value row, Value column, bool adds) {
+  MicroKernel strip = kernel;
+  strip.rows = 1;
+  strip.store(b, sums, target.slice(b, row, column, 1, width), adds);
+}
+
 void AttentionTiles::addToChunk(const RowTile &tile, const Matrix &left,
                                 const Matrix &right, const Matrix &sums,
                                 const Matrix *factors) {
   auto locate = [&](Value row) { return tile.get(b, RowTile::InChunk, row); };
-  auto add = [&](Value sum, Value row, Value column) {
-    Value inChunk = locate(row), old = loadVector(sums, inChunk, column);
-    sum = factors
-              ? multiplyAndAdd(b, old, spread(factors->load(b, 0, row)), sum)
-              : addNumbers(b, old, sum);
-    sums.store(b, sum, inChunk, column);
+  auto add = [&](ValueRange products, Value row, Value column) {
+    Value factor = factors ? spread(factors->load(b, 0, row)) : nullptr;
+    Matrix target = sums.slice(b, locate(row), column, 1, width);
+    for (int64_t vector = 0; vector < kernel.vectors; ++vector) {
+      Value old = loadVector(target, 0, vector * kernel.lanes);
+      Value sum = factor ? multiplyAndAdd(b, old, factor, products[vector])
+                         : addNumbers(b, old, products[vector]);
+      target.store(b, sum, 0, vector * kernel.lanes);
+    }
   };
   // A chunk's sums outgrow the nearer caches.
   multiply(left, right, 0, right.columns, add, [&](Value row, Value column) {
@@ -231,8 +242,8 @@ void AttentionTiles::multiplyTile(const RowTile &tile, const Matrix &left,
                                   const Matrix &target) {
   auto [begin, end] = getColumns(tile);
   multiply(left.slice(b, 0, 0, tile.rows, depth), right, begin, end,
-           [&](Value sum, Value row, Value column) {
-             target.store(b, sum, row, column);
+           [&](ValueRange sums, Value row, Value column) {
+             storeStrip(sums, target, row, column, /*adds=*/false);
            });
 }
 

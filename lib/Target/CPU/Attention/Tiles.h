@@ -55,9 +55,12 @@ protected:
   void gatherRows(const RowTile &tile, const Matrix &operand,
                   const Matrix &target, Value factor = nullptr);
 
-  using Update = function_ref<void(Value sum, Value row, Value column)>;
-  /// Hands each vector of `left * right` to `update`, for the columns from
-  /// `begin` to `end`. It rounds those and the rows up to whole tiles.
+  /// Writes or adds `width` elements of a row.
+  void storeStrip(ValueRange sums, const Matrix &target, Value row,
+                  Value column, bool adds);
+  using Update = function_ref<void(ValueRange sums, Value row, Value column)>;
+  /// Hands each strip of a row of `left * right` to `update`, for the columns
+  /// from `begin` to `end`. It rounds those and the rows up to whole tiles.
   /// `prepare` sees each row of a tile before its sums are computed.
   void multiply(const Matrix &left, const Matrix &right, const Size &begin,
                 const Size &end, Update update,

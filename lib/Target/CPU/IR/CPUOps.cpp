@@ -20,6 +20,8 @@ using namespace mlir::nsa;
 #include "Target/CPU/IR/CPUOps.cpp.inc"
 
 namespace {
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): an external model
+// replaces the defaults that way.
 /// A dot only reads its factors.
 struct BufferizeDot final
     : bufferization::BufferizableOpInterface::ExternalModel<BufferizeDot,
@@ -49,6 +51,7 @@ struct BufferizeDot final
     return success();
   }
 };
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
 } // namespace
 
 void cpu::CPUDialect::initialize() {

@@ -34,7 +34,7 @@ Values MicroKernel::getZeros(CodeBuilder &b) const {
 
 Values MicroKernel::multiply(CodeBuilder &b, const Size &depth, ValueRange sums,
                              LoadScalar loadLeft, LoadVector loadRight) const {
-  return b.loop(0, depth, sums, [&](Value step, ValueRange old) {
+  auto addStep = [&](Value step, ValueRange old) {
     Values right, next;
     for (int64_t vector = 0; vector < vectors; ++vector)
       right.push_back(loadRight(step, vector * lanes));
@@ -45,7 +45,16 @@ Values MicroKernel::multiply(CodeBuilder &b, const Size &depth, ValueRange sums,
         next.push_back(multiplyAndAdd(b, left, vector, old[next.size()]));
     }
     return next;
-  });
+  };
+  auto addSteps = [&](Value first, ValueRange old) {
+    Values next(old);
+    for (int64_t offset = 0; offset < unrolledSteps; ++offset)
+      next = addStep(b.add(first, offset), next);
+    return next;
+  };
+  Value whole = b.roundDown(depth, unrolledSteps);
+  Values next = b.loop(0, whole, sums, addSteps, unrolledSteps);
+  return unrolledSteps == 1 ? next : b.loop(whole, depth, next, addStep);
 }
 
 Values MicroKernel::multiply(CodeBuilder &b, ValueRange sums,

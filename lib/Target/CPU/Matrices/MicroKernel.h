@@ -44,6 +44,8 @@ struct MicroKernel {
 
   Type element;
   int64_t rows, vectors, lanes;
+  /// More pay where the depth is small, and cost compile time.
+  int64_t unrolledSteps = 1;
 };
 
 /// \name Arithmetic on floats or integers, and on vectors of them
