@@ -111,7 +111,7 @@ def keep(name: str, problem: Problem, directory: Path) -> None:
 class Benchmark:
     def __init__(self, options: argparse.Namespace, directory: Path, peers: Peers | None) -> None:
         self.options, self.directory, self.peers = options, directory, peers
-        self.gflops = peak_gflops(directory, CORES)
+        self.peaks: list[float] = []
 
     def prepare(self, problem: Problem) -> Ours:
         return Ours(self.options.bin / "nsa-run", problem, self.directory, *problem.flags)
@@ -130,9 +130,11 @@ class Benchmark:
         problem = workload.problem(self.options.shrink)
         if peers and workload.grad:
             problem = self.with_forward_results(workload, problem)
-        floor = problem.flops / self.gflops / 1e6
-        calls = 1 if floor > LONG_MS else max(MIN_CALLS, min(CALLS, int(BUDGET_MS / floor)))
         ours = self.prepare(problem)
+        # A run takes minutes, in which a shared machine's peak drifts.
+        self.peaks.append(peak_gflops(self.directory, CORES))
+        floor = problem.flops / self.peaks[-1] / 1e6
+        calls = 1 if floor > LONG_MS else max(MIN_CALLS, min(CALLS, int(BUDGET_MS / floor)))
         ms = ours.median_ms(calls=calls)
         serial = None if workload.branch else ours.median_ms("--threads=1", calls=calls)
         theirs = peers.race(name, ours, calls=calls) if peers else {}
@@ -179,7 +181,8 @@ def main() -> None:
                     report.length_chart({n.tokens: n.series() for n in lengths})
                 )
     version = f" The peer is {peers.versions}." if peers else ""
-    print(f"The peak of {CORES} CPUs is {benchmark.gflops:.0f} GFLOP/s.{version}")
+    if peaks := benchmark.peaks:
+        print(f"The peak of {CORES} CPUs is {min(peaks):.0f} to {max(peaks):.0f} GFLOP/s.{version}")
     if failed:
         sys.exit(f"error: nsa-run failed on {', '.join(failed)}")
 
