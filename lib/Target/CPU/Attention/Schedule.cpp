@@ -2,6 +2,7 @@
 
 #include "Target/CPU/Attention/Schedule.h"
 
+#include "Target/CPU/Access.h"
 #include "Target/CPU/Loops/Threads.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -82,7 +83,7 @@ Value AttentionSchedule::allocate(const Size &rows, const Size &columns,
                                   Value slots, Type element) {
   // With an odd number of lines to a row, a column lies in all sets of the
   // cache.
-  constexpr int64_t kLine = 16;
+  constexpr int64_t kLine = kCacheLineBytes / sizeof(float);
   return allocateBuffer(b,
                         {slots ? slots : threads, rows,
                          b.add(b.roundUp(columns, 2 * kLine), kLine)},

@@ -2,6 +2,8 @@
 
 #include "Target/CPU/Attention/Tiles.h"
 
+#include "Support/Elements.h"
+#include "Target/CPU/Access.h"
 #include "Target/CPU/Loops/PlainNest.h"
 #include "Target/CPU/Vectors/FloatMath.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -126,10 +128,9 @@ void AttentionTiles::zeroRows(const Matrix &matrix, const Size &rows,
 }
 
 void AttentionTiles::prefetchRow(const Matrix &matrix, Value row) {
-  constexpr int64_t kLineBits = 512;
   b.repeat(
       0, matrix.columns, [&](Value column) { matrix.prefetch(b, row, column); },
-      kLineBits / getElementTypeOrSelf(matrix.buffer).getIntOrFloatBitWidth());
+      kCacheLineBytes / getElementBytes(getElementTypeOrSelf(matrix.buffer)));
 }
 
 void AttentionTiles::gatherKeys(const QueryChunk &chunk, Value first,

@@ -2,6 +2,7 @@
 
 #include "Target/CPU/Matrices/FewRows.h"
 
+#include "Target/CPU/Access.h"
 #include "Target/CPU/Vectors/AcrossLanes.h"
 
 using namespace mlir;
@@ -80,7 +81,7 @@ void nsa::multiplyByColumns(CodeBuilder &b, const MicroKernel &kernel,
 void nsa::multiplyByRows(CodeBuilder &b, const MicroKernel &kernel,
                          const Matrix &left, const Matrix &right,
                          const Matrix &sums, Value adds) {
-  constexpr int64_t kLineElements = 16;
+  constexpr int64_t kLineElements = kCacheLineBytes / sizeof(float);
   int64_t width = kernel.getColumns();
   Value whole = b.roundDown(right.columns, width);
   b.unless(adds, [&] {
