@@ -1,8 +1,12 @@
 # One shared library, so that C and Python hosts need nothing else. It includes
 # the core of MLIR's C API, which Debian ships only as archives.
-add_library(NSACAPI SHARED Dialects.cpp)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+if(NOT NSA_DLPACK_INCLUDE_DIR)
+  list(REMOVE_ITEM sources DLPack.cpp Runtime.cpp)
+endif()
+add_library(NSACAPI SHARED ${sources})
 nsa_configure_target(NSACAPI)
-target_link_libraries(NSACAPI PRIVATE NSARegistration)
+target_link_libraries(NSACAPI PRIVATE NSARegistration NSASupport NSATransforms)
 foreach(archive MLIRCAPIIR MLIRCAPIRegisterEverything MLIRCAPITransforms)
   # By file: the target would bring static copies of what libMLIR holds.
   target_link_libraries(NSACAPI PRIVATE
@@ -20,10 +24,9 @@ nsa_export_library(NSACAPI)
 add_dependencies(nsa-tools NSACAPI)
 
 if(NSA_DLPACK_INCLUDE_DIR)
-  target_sources(NSACAPI PRIVATE DLPack.cpp Runtime.cpp)
   target_include_directories(NSACAPI SYSTEM PUBLIC
     $<BUILD_INTERFACE:${NSA_DLPACK_INCLUDE_DIR}>)
-  target_link_libraries(NSACAPI PRIVATE NSARuntime NSASupport)
+  target_link_libraries(NSACAPI PRIVATE NSARuntime)
 else()
   message(STATUS "No run-time C API: it needs dlpack/dlpack.h (libdlpack-dev)")
 endif()
