@@ -26,6 +26,24 @@ int64_t nsaStandInCountLiveObjects(void);
 /// The calls that were refused, other than the one that was made to fail.
 int64_t nsaStandInCountRefusals(void);
 
+/// What the host has asked of the device since the counters were last reset.
+typedef struct NSAStandInCounters {
+  /// Operators that were queued.
+  int64_t launches;
+  /// Copies and memsets that were queued.
+  int64_t copies;
+  /// Calls that block the host: aclrtSynchronizeStream, aclrtMemcpy, and
+  /// aclrtMemcpyAsync on host memory that is not pinned.
+  int64_t waits;
+  /// Calls of aclrtMalloc, and the sum of their sizes.
+  int64_t allocations, allocatedBytes;
+  /// The most device memory that was alive at once, older blocks included.
+  int64_t peakBytes;
+} NSAStandInCounters;
+
+NSAStandInCounters nsaStandInGetCounters(void);
+void nsaStandInResetCounters(void);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,23 +1,11 @@
-//===- aclnn_copy.h - Stand-in for CANN's -----------------------*- C++ -*-===//
+//===- aclnn_copy.h - Stand-in ----------------------------------*- C++ -*-===//
 
 #ifndef NSA_STAND_IN_ACLNNOP_ACLNN_COPY_H
 #define NSA_STAND_IN_ACLNNOP_ACLNN_COPY_H
 
-#include "aclnn/acl_meta.h"
+#include "nsa_stand_in_operator.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
-aclnnStatus aclnnInplaceCopyGetWorkspaceSize(aclTensor *selfRef,
-                                             const aclTensor *src,
-                                             uint64_t *workspaceSize,
-                                             aclOpExecutor **executor);
-aclnnStatus aclnnInplaceCopy(void *workspace, uint64_t workspaceSize,
-                             aclOpExecutor *executor, aclrtStream stream);
-
-#ifdef __cplusplus
-}
-#endif
+NSA_DECLARE_OPERATOR(aclnnInplaceCopy, aclTensor *selfRef,
+                     const aclTensor *src);
 
 #endif // NSA_STAND_IN_ACLNNOP_ACLNN_COPY_H

@@ -1,24 +1,14 @@
-//===- aclnn_nsa_compress.h - Stand-in for CANN's ---------------*- C++ -*-===//
+//===- aclnn_nsa_compress.h - Stand-in --------------------------*- C++ -*-===//
 
 #ifndef NSA_STAND_IN_ACLNNOP_ACLNN_NSA_COMPRESS_H
 #define NSA_STAND_IN_ACLNNOP_ACLNN_NSA_COMPRESS_H
 
-#include "aclnn/acl_meta.h"
+#include "nsa_stand_in_operator.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
-aclnnStatus aclnnNsaCompressGetWorkspaceSize(
-    const aclTensor *input, const aclTensor *weight,
-    const aclIntArray *actSeqLenOptional, char *layoutOptional,
-    int64_t compressBlockSize, int64_t compressStride, int64_t actSeqLenType,
-    aclTensor *output, uint64_t *workspaceSize, aclOpExecutor **executor);
-aclnnStatus aclnnNsaCompress(void *workspace, uint64_t workspaceSize,
-                             aclOpExecutor *executor, aclrtStream stream);
-
-#ifdef __cplusplus
-}
-#endif
+NSA_DECLARE_OPERATOR(aclnnNsaCompress, const aclTensor *input,
+                     const aclTensor *weight,
+                     const aclIntArray *actSeqLenOptional, char *layoutOptional,
+                     int64_t compressBlockSize, int64_t compressStride,
+                     int64_t actSeqLenType, aclTensor *output);
 
 #endif // NSA_STAND_IN_ACLNNOP_ACLNN_NSA_COMPRESS_H

@@ -1,0 +1,11 @@
+//===- aclnn_eq_tensor.h - Stand-in -----------------------------*- C++ -*-===//
+
+#ifndef NSA_STAND_IN_ACLNNOP_ACLNN_EQ_TENSOR_H
+#define NSA_STAND_IN_ACLNNOP_ACLNN_EQ_TENSOR_H
+
+#include "nsa_stand_in_operator.h"
+
+NSA_DECLARE_OPERATOR(aclnnEqTensor, const aclTensor *self,
+                     const aclTensor *other, aclTensor *out);
+
+#endif // NSA_STAND_IN_ACLNNOP_ACLNN_EQ_TENSOR_H

@@ -1,0 +1,11 @@
+//===- aclnn_index_select.h - Stand-in --------------------------*- C++ -*-===//
+
+#ifndef NSA_STAND_IN_ACLNNOP_ACLNN_INDEX_SELECT_H
+#define NSA_STAND_IN_ACLNNOP_ACLNN_INDEX_SELECT_H
+
+#include "nsa_stand_in_operator.h"
+
+NSA_DECLARE_OPERATOR(aclnnIndexSelect, const aclTensor *self, int64_t dim,
+                     const aclTensor *index, aclTensor *out);
+
+#endif // NSA_STAND_IN_ACLNNOP_ACLNN_INDEX_SELECT_H

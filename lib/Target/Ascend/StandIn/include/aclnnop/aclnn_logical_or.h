@@ -1,0 +1,11 @@
+//===- aclnn_logical_or.h - Stand-in ----------------------------*- C++ -*-===//
+
+#ifndef NSA_STAND_IN_ACLNNOP_ACLNN_LOGICAL_OR_H
+#define NSA_STAND_IN_ACLNNOP_ACLNN_LOGICAL_OR_H
+
+#include "nsa_stand_in_operator.h"
+
+NSA_DECLARE_OPERATOR(aclnnLogicalOr, const aclTensor *self,
+                     const aclTensor *other, aclTensor *out);
+
+#endif // NSA_STAND_IN_ACLNNOP_ACLNN_LOGICAL_OR_H

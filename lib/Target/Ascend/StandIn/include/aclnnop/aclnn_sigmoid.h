@@ -1,0 +1,10 @@
+//===- aclnn_sigmoid.h - Stand-in -------------------------------*- C++ -*-===//
+
+#ifndef NSA_STAND_IN_ACLNNOP_ACLNN_SIGMOID_H
+#define NSA_STAND_IN_ACLNNOP_ACLNN_SIGMOID_H
+
+#include "nsa_stand_in_operator.h"
+
+NSA_DECLARE_OPERATOR(aclnnSigmoid, const aclTensor *self, aclTensor *out);
+
+#endif // NSA_STAND_IN_ACLNNOP_ACLNN_SIGMOID_H

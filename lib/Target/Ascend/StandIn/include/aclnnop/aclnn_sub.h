@@ -1,0 +1,11 @@
+//===- aclnn_sub.h - Stand-in -----------------------------------*- C++ -*-===//
+
+#ifndef NSA_STAND_IN_ACLNNOP_ACLNN_SUB_H
+#define NSA_STAND_IN_ACLNNOP_ACLNN_SUB_H
+
+#include "nsa_stand_in_operator.h"
+
+NSA_DECLARE_OPERATOR(aclnnSub, const aclTensor *self, const aclTensor *other,
+                     const aclScalar *alpha, aclTensor *out);
+
+#endif // NSA_STAND_IN_ACLNNOP_ACLNN_SUB_H
