@@ -1,3 +1,3 @@
 nsa_add_library(NSARegistration
   SOURCES *.cpp
-  LINK NSADialect NSACPU NSAToLinalg NSAToAscend NSATransforms)
+  LINK NSADialect NSACPU NSAScheduling NSAToLinalg NSAToAscend NSATransforms)

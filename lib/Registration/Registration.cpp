@@ -7,6 +7,7 @@
 #include "Dialect/NSA/CPU/Passes.h"
 #include "Dialect/NSA/Conversion/Passes.h"
 #include "Dialect/NSA/IR/NSADialect.h"
+#include "Dialect/NSA/Scheduling/Interfaces.h"
 #include "Dialect/NSA/Transforms/Passes.h"
 #include "Target/CPU/IR/CPUOps.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
@@ -21,6 +22,7 @@ void nsa::registerNSADialects(DialectRegistry &registry) {
   registry.insert<NSADialect, ascend::AscendDialect, cpu::CPUDialect,
                   func::FuncDialect>();
   func::registerInlinerExtension(registry);
+  registerSchedulingExternalModels(registry);
 }
 
 void nsa::registerNSAPasses() {

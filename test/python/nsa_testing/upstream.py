@@ -95,10 +95,12 @@ func.func @driver() {{
 """
 
 
-def run_upstream(program: Program, typing: Typing, *passes: str) -> list[Tensor]:
-    """Runs `program`; mlir-opt applies `passes` to the linalg form first."""
+def run_upstream(
+    program: Program, typing: Typing, *passes: str, lowering: str = "--convert-nsa-to-linalg"
+) -> list[Tensor]:
+    """Runs `program`; mlir-opt first applies `passes` to what `lowering` makes of it."""
     module = program.text(typing) + _driver(program, typing)
-    linalg = nsa_opt(module, "--convert-nsa-to-linalg")
+    linalg = nsa_opt(module, lowering)
     lowered = run_tool("mlir-opt", *passes, *LOWER_TO_LLVM, stdin=linalg)
     with tempfile.TemporaryDirectory() as name:
         model, inputs = Path(name, "model.mlir"), Path(name, "inputs")

@@ -1,0 +1,3 @@
+nsa_add_library(NSAScheduling
+  SOURCES *.cpp
+  LINK NSADialect NSAToLinalg)
