@@ -7,10 +7,15 @@
 #include "Support/Files.h"
 #include "Target/Ascend/Runner/AscendExecutable.h"
 #include "Target/CPU/JIT/SourceModule.h"
+#include "Target/MPI/Partition.h"
+#include "mlir/Dialect/Transform/IR/TransformDialect.h"
 #include "nsa-run/Calls.h"
 #include "nsa-run/Crashes.h"
+#include "nsa-run/Ranks.h"
 #include "nsa-run/Values.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Format.h"
+#include "llvm/Support/Threading.h"
 
 #include <cmath>
 
@@ -20,12 +25,29 @@ using llvm::createStringError;
 using llvm::Error;
 using llvm::Expected;
 
+/// `--transform-interpreter` leaves its script in the module that it has
+/// scheduled.
+static void dropTransformScripts(ModuleOp module) {
+  module.walk([&](Operation *op) {
+    auto nested = dyn_cast<ModuleOp>(op);
+    if (nested
+            ? nested != module && nested.getBody()->empty()
+            : isa_and_present<transform::TransformDialect>(op->getDialect()) &&
+                  isa<ModuleOp>(op->getParentOp()) && op->use_empty())
+      op->erase();
+  });
+}
+
 static Expected<std::unique_ptr<SourceModule>> readModule(StringRef path) {
   setActivity("reading the module");
   auto source = readSourceFile(path);
   if (!source)
     return source.takeError();
-  return SourceModule::parse(std::move(*source), llvm::errs());
+  auto parsed =
+      SourceModule::parse(std::move(*source), ranks::getDiagnostics());
+  if (parsed)
+    dropTransformScripts((*parsed)->get());
+  return parsed;
 }
 
 /// Adds a hint to an error of the compiler, if an unranked argument may be why.
@@ -124,7 +146,9 @@ static Error report(const Outcome &outcome, const RunOptions &options) {
   return Error::success();
 }
 
-Error nsa::runFunction(const RunOptions &options) {
+/// Without a `place` among ranks, this process computes everything.
+static Expected<Outcome> compileAndCall(const RunOptions &options,
+                                        const ranks::Place *place) {
   Expected<std::optional<Chip>> chip = parseTarget(options);
   if (!chip)
     return chip.takeError();
@@ -146,11 +170,16 @@ Error nsa::runFunction(const RunOptions &options) {
     return arguments.takeError();
 
   setActivity("compiling");
+  if (!place && failed(dropSharding(module)))
+    return createStringError("cannot compile the module");
   if (!options.dynamic)
     if (Error error = specializeFunction(
             module, signature->name,
             llvm::map_to_vector(*arguments, std::mem_fn(&Tensor::getType))))
       return error;
+  if (place && failed(partitionForRank(module, signature->name, place->rank,
+                                       place->count)))
+    return createStringError("cannot partition the module");
   Callee callee;
   callee.results = signature->results;
   if (Error error = *chip ? compileForAscend(module, *signature, **chip, callee)
@@ -166,8 +195,49 @@ Error nsa::runFunction(const RunOptions &options) {
   if (callee.finish)
     if (Error error = callee.finish())
       return error;
-  arguments->clear();
-  return report(*outcome, options);
+  return outcome;
+}
+
+/// Every rank reads the module and the inputs for itself.
+static Error checkRankOptions(const RunOptions &options) {
+  if (!StringRef(options.target).equals_insensitive("cpu"))
+    return createStringError("only --target cpu runs under mpirun");
+  std::vector<std::string> paths = options.inputs;
+  paths.push_back(options.source);
+  for (const std::string &path : paths) {
+    bool isStream = path == "-";
+    (void)llvm::sys::fs::is_other(path, isStream);
+    if (isStream)
+      return createStringError("each rank must read '" + path +
+                               "', so under mpirun it must be a regular file");
+  }
+  return Error::success();
+}
+
+static Error runAsRank(RunOptions options) {
+  Expected<ranks::Place> place = ranks::join();
+  if (!place)
+    return place.takeError();
+  // MPICH's libraries install handlers of their own.
+  reportCrashesAsErrors();
+  ranks::meet(checkRankOptions(options));
+  // The sizes decide what can be split.
+  options.dynamic = false;
+  if (!options.threads)
+    options.threads =
+        std::max(1U, llvm::hardware_concurrency().compute_thread_count() /
+                         place->neighbours);
+  Expected<Outcome> outcome = compileAndCall(options, &*place);
+  ranks::meet(outcome.takeError());
+  ranks::leave();
+  return place->rank == 0 ? report(*outcome, options) : Error::success();
+}
+
+Error nsa::runFunction(const RunOptions &options) {
+  if (ranks::isUnderMPIRun())
+    return runAsRank(options);
+  Expected<Outcome> outcome = compileAndCall(options, nullptr);
+  return outcome ? report(*outcome, options) : outcome.takeError();
 }
 
 static Error specializeToInputs(ModuleOp module, const Signature &signature,
@@ -189,6 +259,9 @@ Error nsa::compileToFile(const RunOptions &options, CodeFormat format,
   if (!options.outputs.empty() || !options.expected.empty() || options.repeat)
     return createStringError("an --emit flag runs nothing, so it goes without "
                              "--output, --expect and --repeat");
+  if (ranks::isUnderMPIRun())
+    return createStringError("an --emit flag writes unsharded code, so it goes "
+                             "without mpirun");
   auto source = readModule(options.source);
   if (!source)
     return source.takeError();
@@ -201,6 +274,8 @@ Error nsa::compileToFile(const RunOptions &options, CodeFormat format,
     if (Error error =
             isolateFunction(module, options.function).moveInto(signature))
       return error;
+  if (failed(dropSharding(module)))
+    return createStringError("cannot compile the module");
   if (!options.inputs.empty())
     if (Error error = specializeToInputs(module, signature, options))
       return error;

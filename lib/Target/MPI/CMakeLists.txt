@@ -1,0 +1,1 @@
+nsa_add_library(NSAMPI INTERNAL SOURCES *.cpp LINK NSACPU NSAScheduling)
