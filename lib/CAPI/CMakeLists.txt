@@ -2,7 +2,7 @@
 # the core of MLIR's C API, which Debian ships only as archives.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 if(NOT NSA_DLPACK_INCLUDE_DIR)
-  list(REMOVE_ITEM sources DLPack.cpp Runtime.cpp)
+  list(REMOVE_ITEM sources DLPack.cpp Runtime.cpp Source.cpp Status.cpp)
 endif()
 add_library(NSACAPI SHARED ${sources})
 nsa_configure_target(NSACAPI)
@@ -20,6 +20,8 @@ set_target_properties(NSACAPI PROPERTIES
 # With an RPATH instead of a RUNPATH, the loader also searches that of the host.
 # Loaded first into conda's Python, we then bring the libstdc++ that PyTorch needs.
 target_link_options(NSACAPI PRIVATE LINKER:--disable-new-dtags)
+# The code cache tells builds apart by this.
+target_link_options(NSACAPI PRIVATE LINKER:--build-id)
 nsa_export_library(NSACAPI)
 add_dependencies(nsa-tools NSACAPI)
 

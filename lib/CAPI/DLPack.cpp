@@ -28,6 +28,12 @@ static std::optional<ElementType> getElementType(DLDataType type) {
   return std::nullopt;
 }
 
+DLDataType nsa::getDataType(ElementType element) {
+  const auto *named = find_if(
+      kKindCodes, [&](auto pair) { return pair.second == element.kind; });
+  return {named->first, uint8_t(element.bytes * 8), /*lanes=*/1};
+}
+
 Expected<ValueType> nsa::getValueType(const DLTensor &tensor) {
   std::optional<ElementType> element = getElementType(tensor.dtype);
   if (!element)
@@ -100,40 +106,38 @@ Expected<DenseElements> DenseElements::get(const DLTensor &tensor,
 
 template <typename Managed>
 Managed *nsa::toDLPack(const NSATensor &result, ElementType element,
-                       void *block) {
+                       void *block, void (*release)(void *)) {
   struct Owner {
     Managed managed;
     NSATensor result;
     void *block;
+    void (*release)(void *);
     int64_t strides[NSA_MAX_RANK];
   };
-  auto *owner = new Owner{{}, result, block, {}};
+  auto *owner = new Owner{{}, result, block, release, {}};
   // Unsigned, as the sizes of an empty tensor may overflow.
   uint64_t stride = 1;
   for (int64_t axis = result.rank - 1; axis >= 0; --axis) {
     owner->strides[axis] = stride;
     stride *= result.sizes[axis];
   }
-  uint8_t code = find_if(kKindCodes, [&](auto pair) {
-                   return pair.second == element.kind;
-                 })->first;
   Managed &managed = owner->managed;
-  managed.dl_tensor = {
-      result.data,         {kDLCPU, 0},
-      int(result.rank),    {code, uint8_t(element.bytes * 8), 1},
-      owner->result.sizes, owner->strides,
-      /*byte_offset=*/0};
+  managed.dl_tensor = {result.data,         {kDLCPU, 0},
+                       int(result.rank),    getDataType(element),
+                       owner->result.sizes, owner->strides,
+                       /*byte_offset=*/0};
   if constexpr (std::is_same_v<Managed, DLManagedTensorVersioned>)
     managed.version = {1, 0};
   managed.manager_ctx = owner;
   managed.deleter = [](Managed *self) {
     auto *dying = static_cast<Owner *>(self->manager_ctx);
-    std::free(dying->block);
+    dying->release(dying->block);
     delete dying;
   };
   return &managed;
 }
 
-template DLManagedTensor *nsa::toDLPack(const NSATensor &, ElementType, void *);
+template DLManagedTensor *nsa::toDLPack(const NSATensor &, ElementType, void *,
+                                        void (*)(void *));
 template DLManagedTensorVersioned *nsa::toDLPack(const NSATensor &, ElementType,
-                                                 void *);
+                                                 void *, void (*)(void *));

@@ -13,6 +13,8 @@
 
 namespace mlir::nsa {
 
+DLDataType getDataType(ElementType element);
+
 /// Fails for a tensor that compiled code has no type for.
 llvm::Expected<ValueType> getValueType(const DLTensor &tensor);
 
@@ -26,9 +28,10 @@ struct DenseElements {
 };
 
 /// `result` as a `DLManagedTensor` or a `DLManagedTensorVersioned`, whose
-/// deleter frees `block`.
+/// deleter passes `block` to `release`.
 template <typename Managed>
-Managed *toDLPack(const NSATensor &result, ElementType element, void *block);
+Managed *toDLPack(const NSATensor &result, ElementType element, void *block,
+                  void (*release)(void *));
 
 } // namespace mlir::nsa
 

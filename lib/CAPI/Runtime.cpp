@@ -3,12 +3,12 @@
 #include "Dialect/NSA/CAPI/Runtime.h"
 
 #include "CAPI/DLPack.h"
+#include "CAPI/Status.h"
 #include "Dialect/NSA/Runtime/Executable.h"
-#include "Support/Files.h"
+#include "Target/CPU/JIT/MemoryPool.h"
 #include "Target/CPU/JIT/Signature.h"
-#include "Target/CPU/JIT/SourceModule.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/thread.h"
+
+#include <pthread.h>
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -16,26 +16,27 @@ using llvm::createStringError;
 using llvm::Error;
 using llvm::Expected;
 
-struct NSAStatus {
-  std::string message;
-};
-
 struct NSAExecutable {
   std::unique_ptr<Executable> code;
   std::vector<Signature> signatures;
 };
 
-static NSAStatus *toStatus(Error error, StringRef diagnostics = "") {
-  if (!error)
-    return nullptr;
-  return new NSAStatus{(diagnostics + toString(std::move(error))).str()};
+/// Never destroyed, since a host may free a result as it exits.
+static MemoryPool &getHostPool() {
+  static MemoryPool *pool = [] {
+    auto lock = [] { getHostPool().mutex.lock(); };
+    auto unlock = [] { getHostPool().mutex.unlock(); };
+    pthread_atfork(lock, unlock, unlock);
+    return new MemoryPool(/*budget=*/PTRDIFF_MAX, /*maxIdle=*/256 << 20);
+  }();
+  return *pool;
 }
 
-const char *nsaStatusGetMessage(const NSAStatus *status) {
-  return status ? status->message.c_str() : "";
-}
-
-void nsaStatusDestroy(NSAStatus *status) { delete status; }
+static constexpr Allocator kHostAllocator = {
+    [](size_t alignment, size_t size) {
+      return getHostPool().allocate(alignment, size);
+    },
+    [](void *block) { getHostPool().release(block); }};
 
 template <typename T>
 static Error checkCount(const Signature &signature, StringRef what,
@@ -79,16 +80,8 @@ static Error selectFunction(ModuleOp module, const NSACompileOptions &options) {
   return specializeFunction(module, signature->name, *types);
 }
 
-static Error compile(StringRef text, const NSACompileOptions &options,
-                     raw_ostream &diagnostics, NSAExecutable &executable) {
-  auto buffer =
-      decodeSource(text, options.sourceName ? options.sourceName : "<source>");
-  if (!buffer)
-    return buffer.takeError();
-  auto source = SourceModule::parse(std::move(*buffer), diagnostics);
-  if (!source)
-    return source.takeError();
-  ModuleOp module = (*source)->get();
+static Error compile(ModuleOp module, const NSACompileOptions &options,
+                     const CodeCacheOptions &cache, NSAExecutable &executable) {
   if (options.function || options.numExampleArguments)
     if (Error error = selectFunction(module, options))
       return error;
@@ -96,33 +89,38 @@ static Error compile(StringRef text, const NSACompileOptions &options,
     if (Error error = Signature::get(module, name)
                           .moveInto(executable.signatures.emplace_back()))
       return error;
-  return Executable::compile(
-             module, {StringRef(options.cpu).str(), options.threads, {}})
+  return Executable::compile(module, {StringRef(options.cpu).str(),
+                                      options.threads, kHostAllocator, cache})
       .moveInto(executable.code);
+}
+
+NSAStatus *nsaExecutableCompileCached(const char *source, size_t size,
+                                      const NSACompileOptions *options,
+                                      const char *cacheDirectory,
+                                      uint64_t maxCacheBytes,
+                                      NSAExecutable **executable) {
+  if (executable)
+    *executable = nullptr;
+  if (!source || !executable)
+    return toStatus(createStringError("'source' or 'executable' is null"));
+  NSACompileOptions given = options ? *options : NSACompileOptions{};
+  CodeCacheOptions cache{StringRef(cacheDirectory).str(), maxCacheBytes};
+  auto compiled = std::make_unique<NSAExecutable>();
+  NSAStatus *status =
+      withModule(source, size, given.sourceName, [&](ModuleOp module) {
+        return compile(module, given, cache, *compiled);
+      });
+  if (!status)
+    *executable = compiled.release();
+  return status;
 }
 
 NSAStatus *nsaExecutableCompile(const char *source, size_t size,
                                 const NSACompileOptions *options,
                                 NSAExecutable **executable) {
-  if (executable)
-    *executable = nullptr;
-  if (!source || !executable)
-    return toStatus(createStringError("'source' or 'executable' is null"));
-  std::string diagnostics;
-  llvm::raw_string_ostream stream(diagnostics);
-  auto compiled = std::make_unique<NSAExecutable>();
-  NSAStatus *status = nullptr;
-  // The compiler recurses over nested regions, and a host's stack may be small.
-  constexpr std::optional<unsigned> kStackBytes = 16 << 20;
-  llvm::thread(kStackBytes, [&] {
-    if (Error error =
-            compile({source, size}, options ? *options : NSACompileOptions{},
-                    stream, *compiled))
-      status = toStatus(std::move(error), diagnostics);
-    else
-      *executable = compiled.release();
-  }).join();
-  return status;
+  return nsaExecutableCompileCached(source, size, options,
+                                    /*cacheDirectory=*/nullptr,
+                                    /*maxCacheBytes=*/0, executable);
 }
 
 void nsaExecutableDestroy(NSAExecutable *executable) { delete executable; }
@@ -153,6 +151,23 @@ NSAStatus *nsaExecutableGetArity(const NSAExecutable *executable,
   if (signature && numResults)
     *numResults = signature->results.size();
   return toStatus(signature.takeError());
+}
+
+NSAStatus *nsaExecutableGetArgument(const NSAExecutable *executable,
+                                    const char *function, size_t position,
+                                    DLDataType *elementType, bool *isDonated) {
+  Expected<const Signature &> signature = findSignature(executable, function);
+  if (!signature)
+    return toStatus(signature.takeError());
+  if (position >= signature->parameters.size())
+    return toStatus(createStringError("@" + signature->name +
+                                      " has no argument " + Twine(position)));
+  const Parameter &parameter = signature->parameters[position];
+  if (elementType)
+    *elementType = getDataType(parameter.element);
+  if (isDonated)
+    *isDonated = parameter.isDonated;
+  return nullptr;
 }
 
 static Error checkDonations(const Signature &signature,
@@ -208,7 +223,8 @@ static Error call(const Executable &code, const Signature &signature,
     DenseElements *argument = donated.lookup(output.data);
     results[position] =
         toDLPack<Managed>(output, signature.results[position],
-                          argument ? argument->copy.release() : output.data);
+                          argument ? argument->copy.release() : output.data,
+                          kHostAllocator.release);
   }
   return Error::success();
 }

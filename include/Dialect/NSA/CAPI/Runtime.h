@@ -9,6 +9,7 @@
 #define DIALECT_NSA_CAPI_RUNTIME_H
 
 #include <dlpack/dlpack.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #ifdef __cplusplus
@@ -59,6 +60,16 @@ NSAStatus *nsaExecutableCompile(const char *source, size_t size,
                                 const NSACompileOptions *options,
                                 NSAExecutable **executable);
 
+/// The same, but keeps the machine code in `cacheDirectory`, where this and
+/// other processes of the user find it again. Beyond `maxCacheBytes`, the
+/// entries that were used least recently are removed. A directory that is null
+/// or cannot be written, and a damaged or stale entry, only cost a compilation.
+NSAStatus *nsaExecutableCompileCached(const char *source, size_t size,
+                                      const NSACompileOptions *options,
+                                      const char *cacheDirectory,
+                                      uint64_t maxCacheBytes,
+                                      NSAExecutable **executable);
+
 /// No call may be under way. Results stay valid. Null is ignored.
 void nsaExecutableDestroy(NSAExecutable *executable);
 
@@ -66,6 +77,11 @@ void nsaExecutableDestroy(NSAExecutable *executable);
 NSAStatus *nsaExecutableGetArity(const NSAExecutable *executable,
                                  const char *function, size_t *numArguments,
                                  size_t *numResults);
+
+/// Describes one argument of `function`. Either answer may be null.
+NSAStatus *nsaExecutableGetArgument(const NSAExecutable *executable,
+                                    const char *function, size_t position,
+                                    DLDataType *elementType, bool *isDonated);
 
 /// Calls `function`; null means `main`, or the only function. A scalar is a
 /// tensor of rank 0. Arguments are copied only if they are strided or not
@@ -87,6 +103,16 @@ NSAStatus *nsaExecutableCallVersioned(const NSAExecutable *executable,
                                       size_t numArguments,
                                       struct DLManagedTensorVersioned **results,
                                       size_t numResults);
+
+/// Receives a whole text, which lives until the callback returns.
+typedef void (*NSATextCallback)(const char *text, size_t size, void *userData);
+
+/// Gives a source's module after `--nsa-infer-shapes`, as text. Unless it is
+/// null, `argumentTypes` first refines the arguments of `main`, or of the only
+/// public function, as the `types` of `--nsa-refine-arguments` do.
+NSAStatus *nsaSourceInfer(const char *source, size_t size,
+                          const char *sourceName, const char *argumentTypes,
+                          NSATextCallback callback, void *userData);
 
 #ifdef __cplusplus
 }

@@ -14,9 +14,10 @@
 #include "llvm/IR/Module.h"
 
 using namespace mlir;
+using namespace mlir::nsa;
 
-LogicalResult nsa::lowerToLLVMDialect(ModuleOp module, StringRef cpu,
-                                      bool isPortable) {
+static LogicalResult lowerToLLVMDialect(ModuleOp module, StringRef cpu,
+                                        bool isPortable) {
   NSAToLLVMPipelineOptions options;
   if (!cpu.empty())
     options.cpu = cpu.str();
@@ -28,9 +29,10 @@ LogicalResult nsa::lowerToLLVMDialect(ModuleOp module, StringRef cpu,
   return passManager.run(module);
 }
 
-std::unique_ptr<llvm::Module>
-nsa::translateAndOptimize(ModuleOp module, llvm::TargetMachine &machine,
-                          llvm::LLVMContext &context) {
+/// Gives null after a diagnostic.
+static std::unique_ptr<llvm::Module>
+translateAndOptimize(ModuleOp module, llvm::TargetMachine &machine,
+                     llvm::LLVMContext &context) {
   registerBuiltinDialectTranslation(*module.getContext());
   registerLLVMDialectTranslation(*module.getContext());
   registerOpenMPDialectTranslation(*module.getContext());
@@ -49,11 +51,18 @@ llvm::Error nsa::emitCode(ModuleOp module, StringRef cpu, CodeFormat format,
   auto machine = createTargetMachine(cpu, CodeUse::WriteToFile);
   if (!machine)
     return machine.takeError();
+  llvm::buffer_ostream seekable(os);
+  return emitCode(module, cpu, **machine, format, seekable);
+}
+
+llvm::Error nsa::emitCode(ModuleOp module, StringRef cpu,
+                          llvm::TargetMachine &machine, CodeFormat format,
+                          llvm::raw_pwrite_stream &os) {
   llvm::LLVMContext context;
   std::unique_ptr<llvm::Module> translated;
   // Whoever compiles LLVM IR chooses the CPU anew.
   if (succeeded(lowerToLLVMDialect(module, cpu, format == CodeFormat::LLVMIR)))
-    translated = translateAndOptimize(module, **machine, context);
+    translated = translateAndOptimize(module, machine, context);
   if (!translated)
     return llvm::createStringError("cannot compile the module");
 
@@ -61,12 +70,11 @@ llvm::Error nsa::emitCode(ModuleOp module, StringRef cpu, CodeFormat format,
     os << *translated;
     return llvm::Error::success();
   }
-  llvm::buffer_ostream seekable(os);
   llvm::legacy::PassManager passes;
-  if ((*machine)->addPassesToEmitFile(
-          passes, seekable, /*DwoOut=*/nullptr,
-          format == CodeFormat::Object ? llvm::CodeGenFileType::ObjectFile
-                                       : llvm::CodeGenFileType::AssemblyFile))
+  if (machine.addPassesToEmitFile(passes, os, /*DwoOut=*/nullptr,
+                                  format == CodeFormat::Object
+                                      ? llvm::CodeGenFileType::ObjectFile
+                                      : llvm::CodeGenFileType::AssemblyFile))
     return llvm::createStringError("this LLVM cannot write such a file");
   passes.run(*translated);
   return llvm::Error::success();

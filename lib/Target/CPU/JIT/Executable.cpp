@@ -2,12 +2,16 @@
 
 #include "Dialect/NSA/Runtime/Executable.h"
 
+#include "Target/CPU/JIT/CodeCache.h"
 #include "Target/CPU/JIT/OpenMP.h"
 #include "Target/CPU/JIT/Signature.h"
 #include "Target/CPU/JIT/Target.h"
 #include "Target/CPU/JIT/Translation.h"
-#include "mlir/ExecutionEngine/ExecutionEngine.h"
+#include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
+#include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/DynamicLibrary.h"
+#include "llvm/Support/SmallVectorMemoryBuffer.h"
 
 #include <dlfcn.h>
 
@@ -21,32 +25,79 @@ static void exposeSupportLibraries() {
     llvm::sys::DynamicLibrary::LoadLibraryPermanently(name);
 }
 
-/// The addresses of the functions that `module` declares. The JIT would report
-/// a missing one on the standard error, and with no location.
-static FailureOr<llvm::StringMap<void *>>
-resolveImports(ModuleOp source, const llvm::Module &module,
+/// The object code of `module`, from the cache if it is there.
+static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+getObjectCode(ModuleOp module, const ExecutableOptions &options) {
+  auto machine = createTargetMachine(options.cpu, CodeUse::RunHere);
+  if (!machine)
+    return machine.takeError();
+  auto entry = CacheEntry::get(options.cache, module, **machine);
+  if (auto cached = entry ? entry->read() : nullptr)
+    return cached;
+
+  SmallString<0> object;
+  llvm::raw_svector_ostream stream(object);
+  if (llvm::Error error =
+          emitCode(module, options.cpu, **machine, CodeFormat::Object, stream))
+    return error;
+  if (entry)
+    entry->write(object);
+  return std::make_unique<llvm::SmallVectorMemoryBuffer>(
+      std::move(object), /*RequiresNullTerminator=*/false);
+}
+
+/// The addresses of the functions that `code` calls but lacks. The JIT would
+/// report a missing one on the standard error, and with no location.
+static llvm::Expected<llvm::StringMap<void *>>
+resolveImports(ModuleOp source, llvm::MemoryBufferRef code,
                const Allocator &allocator) {
+  auto object = llvm::object::ObjectFile::createObjectFile(code);
+  if (!object)
+    return object.takeError();
+  exposeSupportLibraries();
   llvm::StringMap<void *> imports = {
       {"aligned_alloc", reinterpret_cast<void *>(allocator.allocate)},
       {"free", reinterpret_cast<void *>(allocator.release)}};
-  for (const llvm::Function &function : module) {
-    StringRef name = function.getName();
-    if (!function.isDeclaration() || function.isIntrinsic() ||
-        function.use_empty() || imports.contains(name))
+  for (llvm::object::SymbolRef symbol : (*object)->symbols()) {
+    StringRef name = cantFail(symbol.getName());
+    if (!(cantFail(symbol.getFlags()) & symbol.SF_Undefined) ||
+        imports.contains(name))
       continue;
     void *address = isOpenMPSymbol(name)
                         ? findInOpenMP(name)
                         : dlsym(RTLD_DEFAULT, name.str().c_str());
     if (!address) {
       Operation *declaration = source.lookupSymbol(name);
-      return emitError((declaration ? declaration : source)->getLoc())
-             << "@" << name
-             << " is called, but has no body and is in no loaded library"
-             << (isOpenMPSymbol(name) ? "; is LLVM's libomp installed?" : "");
+      emitError((declaration ? declaration : source)->getLoc())
+          << "@" << name
+          << " is called, but has no body and is in no loaded library"
+          << (isOpenMPSymbol(name) ? "; is LLVM's libomp installed?" : "");
+      return llvm::createStringError("cannot compile the module");
     }
     imports[name] = address;
   }
   return imports;
+}
+
+static llvm::Expected<std::unique_ptr<llvm::orc::LLJIT>>
+loadObjectCode(std::unique_ptr<llvm::MemoryBuffer> code,
+               const llvm::StringMap<void *> &imports) {
+  auto jit = llvm::orc::LLJITBuilder()
+                 .setPlatformSetUp(llvm::orc::setUpInactivePlatform)
+                 .create();
+  if (!jit)
+    return jit;
+  llvm::orc::SymbolMap symbols;
+  for (const auto &[name, address] : imports)
+    symbols[(*jit)->mangleAndIntern(name)] = {
+        llvm::orc::ExecutorAddr::fromPtr(address),
+        llvm::JITSymbolFlags::Exported};
+  if (llvm::Error error = (*jit)->getMainJITDylib().define(
+          llvm::orc::absoluteSymbols(std::move(symbols))))
+    return error;
+  if (llvm::Error error = (*jit)->addObjectFile(std::move(code)))
+    return error;
+  return jit;
 }
 
 Executable::Executable() = default;
@@ -54,54 +105,27 @@ Executable::~Executable() = default;
 
 llvm::Expected<std::unique_ptr<Executable>>
 Executable::compile(ModuleOp module, const ExecutableOptions &options) {
-  auto machine = createTargetMachine(options.cpu, CodeUse::RunHere);
-  if (!machine)
-    return machine.takeError();
   std::unique_ptr<Executable> executable(new Executable);
   for (StringRef name : getPublicFunctions(module))
     executable->entries[name] = nullptr;
-  if (failed(lowerToLLVMDialect(module, options.cpu, /*isPortable=*/false)))
-    return llvm::createStringError("cannot compile the module");
-
-  exposeSupportLibraries();
-  FailureOr<llvm::StringMap<void *>> imports = failure();
-  auto build = [&, &target = **machine](Operation *, llvm::LLVMContext &context)
-      -> std::unique_ptr<llvm::Module> {
-    auto translated = translateAndOptimize(module, target, context);
-    if (translated)
-      imports = resolveImports(module, *translated, options.allocator);
-    return succeeded(imports) ? std::move(translated) : nullptr;
-  };
-  ExecutionEngineOptions engineOptions;
-  engineOptions.llvmModuleBuilder = build;
-  // It would leave a dump file behind on each run.
-  engineOptions.enablePerfNotificationListener = false;
-  auto engine =
-      ExecutionEngine::create(module, engineOptions, std::move(*machine));
-  if (!engine && failed(imports)) {
-    llvm::consumeError(engine.takeError());
-    return llvm::createStringError("cannot compile the module");
-  }
-  if (!engine)
-    return engine.takeError();
-  executable->engine = std::move(*engine);
-
-  executable->engine->registerSymbols([&](llvm::orc::MangleAndInterner mangle) {
-    llvm::orc::SymbolMap symbols;
-    for (const auto &[name, address] : *imports)
-      symbols[mangle(name)] = {llvm::orc::ExecutorAddr::fromPtr(address),
-                               llvm::JITSymbolFlags::Exported};
-    return symbols;
-  });
+  auto code = getObjectCode(module, options);
+  if (!code)
+    return code.takeError();
+  auto imports = resolveImports(module, **code, options.allocator);
+  if (!imports)
+    return imports.takeError();
+  if (llvm::Error error =
+          loadObjectCode(std::move(*code), *imports).moveInto(executable->jit))
+    return error;
   if (llvm::any_of(imports->keys(), isOpenMPSymbol))
     executable->threads = options.threads;
 
   for (auto &entry : executable->entries) {
-    llvm::Expected<void *> address =
-        executable->engine->lookup((NSA_ENTRY_PREFIX + entry.getKey()).str());
+    auto address =
+        executable->jit->lookup((NSA_ENTRY_PREFIX + entry.getKey()).str());
     if (!address)
       return address.takeError();
-    entry.setValue(reinterpret_cast<NSAEntry *>(*address));
+    entry.setValue(address->toPtr<NSAEntry>());
   }
   return executable;
 }

@@ -5,9 +5,11 @@
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
 
+#include <atomic>
 #include <cstdarg>
 #include <dlfcn.h>
 #include <link.h>
+#include <pthread.h>
 #include <vector>
 
 using namespace mlir;
@@ -80,8 +82,14 @@ struct Pending {
 
 static thread_local Pending pending;
 
+/// In the child of a fork, GNU's runtime would wait for the parent's threads.
+static std::atomic<bool> isForkedChild;
+
 static const GNURuntime &getGNURuntime() {
-  static const GNURuntime runtime;
+  static const GNURuntime runtime = [] {
+    pthread_atfork(nullptr, nullptr, [] { isForkedChild = true; });
+    return GNURuntime();
+  }();
   return runtime;
 }
 
@@ -96,7 +104,7 @@ static void forkIf(void *, int32_t, Outlined body, int32_t forks,
   };
   getGNURuntime().parallel(
       [](void *task) { (*static_cast<decltype(run) *>(task))(); }, &run,
-      forks ? threads : 1, /*flags=*/0);
+      forks && !isForkedChild ? threads : 1, /*flags=*/0);
 }
 
 static void forkAlways(void *source, int32_t count, Outlined body, ...) {
