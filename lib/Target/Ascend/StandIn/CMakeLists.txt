@@ -2,14 +2,23 @@
 set(toolkit lib/nsa/ascend-stand-in)
 
 add_library(NSAAscendStandIn SHARED
-  Compress.cpp
-  Device.cpp
+  Chip.cpp
   DataTypes.cpp
+  Descriptors.cpp
+  Device.cpp
   Launch.cpp
-  Operators.cpp
-  Runtime.cpp)
+  Matrix.cpp
+  Runtime.cpp
+  View.cpp
+  Operators/Activations.cpp
+  Operators/Compress.cpp
+  Operators/Copies.cpp
+  Operators/Elementwise.cpp
+  Operators/Indexing.cpp
+  Operators/Reductions.cpp)
 target_compile_features(NSAAscendStandIn PRIVATE cxx_std_17)
-target_compile_options(NSAAscendStandIn PRIVATE -Wall -Wextra -Wno-unused-parameter
+# Tests run attention at real sizes on it, so every build type optimises it.
+target_compile_options(NSAAscendStandIn PRIVATE -O2 -Wall -Wextra -Wno-unused-parameter
   $<$<BOOL:${NSA_WARNINGS_AS_ERRORS}>:-Werror>)
 target_include_directories(NSAAscendStandIn PUBLIC include PRIVATE ${NSA_SOURCE_DIR}/lib)
 set_target_properties(NSAAscendStandIn PROPERTIES

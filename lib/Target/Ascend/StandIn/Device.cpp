@@ -2,22 +2,14 @@
 
 #include "Target/Ascend/StandIn/Device.h"
 
-#include "nsa_stand_in.h"
-
+#include <algorithm>
 #include <cstdlib>
 #include <unistd.h>
 
 using namespace nsa_stand_in;
 
-static constexpr Chip kChips[] = {
-    {"ascend910b", "Ascend910B1", true, true, 192 << 10, 48},
-    {"ascend910_93", "Ascend910_9382", true, true, 192 << 10, 48},
-    {"ascend950", "Ascend950PR_9599", true, false, 248 << 10, 72},
-    {"ascend310p", "Ascend310P3", false, false, 256 << 10, 7}};
-
 /// No 64-bit host maps this range, so a read of device memory there faults.
 static constexpr uintptr_t kFirstAddress = uintptr_t{0x40A5} << 48;
-static constexpr size_t kAlignment = 64;
 
 thread_local bool Device::hasContext = false;
 thread_local std::string Device::recentError;
@@ -30,25 +22,15 @@ static int64_t readSetting(const char *name, int64_t fallback) {
 Device::Device()
     : callsUntilFailure(readSetting("NSA_STAND_IN_FAIL_CALL", 0)),
       nextAddress(kFirstAddress),
-      freeBytes(readSetting("NSA_STAND_IN_MEMORY", sysconf(_SC_PHYS_PAGES) / 2 *
-                                                       sysconf(_SC_PAGESIZE))) {
+      capacity(readSetting("NSA_STAND_IN_MEMORY", sysconf(_SC_PHYS_PAGES) / 2 *
+                                                      sysconf(_SC_PAGESIZE))) {
   const char *name = std::getenv("NSA_STAND_IN_SOC");
-  setChip(name ? name : kChips[0].name);
+  chip = Chip::find(name ? name : "ascend910b");
 }
 
 Device &Device::get() {
   static Device device;
   return device;
-}
-
-bool Device::setChip(const std::string &name) {
-  for (const Chip &known : kChips) {
-    if (name == known.name) {
-      chip = &known;
-      return true;
-    }
-  }
-  return false;
 }
 
 int Device::call(const char *name, int failure,
@@ -82,32 +64,63 @@ void Device::expectContext() const {
          "this thread has not called aclrtSetDevice");
 }
 
-void *Device::allocate(size_t size) {
+using Blocks = std::map<uintptr_t, std::shared_ptr<Block>>;
+
+static std::shared_ptr<Block> makeBlock(size_t size, size_t room) {
   expect(size > 0, ACL_ERROR_INVALID_PARAM, "the size is 0");
-  if (size > freeBytes)
-    throw Refusal{ACL_ERROR_RT_MEMORY_ALLOCATION,
-                  "out of device memory: " + std::to_string(size) +
-                      " bytes are needed and " + std::to_string(freeBytes) +
-                      " are free"};
   auto block = std::make_shared<Block>();
-  // All ones is a NaN in every float type.
-  block->bytes.assign(size, static_cast<char>(0xff));
-  uintptr_t address = nextAddress;
-  blocks[address] = std::move(block);
-  nextAddress += (size / kAlignment + 2) * kAlignment;
-  freeBytes -= size;
-  return reinterpret_cast<void *>(address); // NOLINT(performance-no-int-to-ptr)
+  block->bytes.assign(room, kPoison);
+  block->size = size;
+  return block;
 }
 
-void Device::free(void *address) {
+/// Returns the size of the block.
+static size_t eraseBlock(Blocks &blocks, const void *address) {
   expect(address, ACL_ERROR_INVALID_PARAM, "the address is null");
   auto entry = blocks.find(reinterpret_cast<uintptr_t>(address));
   expect(entry != blocks.end(), ACL_ERROR_RT_PARAM_INVALID,
          "the address is not that of a live block");
   expect(entry->second.use_count() == 1, ACL_ERROR_RT_PARAM_INVALID,
          "queued work, or an executor, still uses the block");
-  freeBytes += entry->second->bytes.size();
-  blocks.erase(entry);
+  return blocks.extract(entry).mapped()->size;
+}
+
+/// The storage at `address`, or null if no block has it.
+static char *useBlock(const Blocks &blocks, const void *address, size_t size,
+                      Uses &uses) {
+  auto start = reinterpret_cast<uintptr_t>(address);
+  auto entry = blocks.upper_bound(start);
+  if (entry == blocks.begin())
+    return nullptr;
+  const auto &[base, block] = *--entry;
+  size_t offset = start - base;
+  if (offset >= block->size)
+    return nullptr;
+  expect(size <= block->size - offset, ACL_ERROR_RT_PARAM_INVALID,
+         "an access is not within one live block of memory");
+  uses.push_back(block);
+  return block->bytes.data() + offset;
+}
+
+void *Device::allocate(size_t size) {
+  if (size_t freeBytes = capacity - usedBytes; size > freeBytes)
+    throw Refusal{ACL_ERROR_RT_MEMORY_ALLOCATION,
+                  "out of device memory: " + std::to_string(size) +
+                      " bytes are needed and " + std::to_string(freeBytes) +
+                      " are free"};
+  auto bytes = static_cast<int64_t>(size);
+  uintptr_t address = nextAddress;
+  blocks[address] = makeBlock(size, chip->getRoom(bytes));
+  nextAddress += (size / kAlignment + 2) * kAlignment;
+  usedBytes += bytes;
+  ++counters.allocations;
+  counters.allocatedBytes += bytes;
+  counters.peakBytes = std::max(counters.peakBytes, usedBytes);
+  return reinterpret_cast<void *>(address); // NOLINT(performance-no-int-to-ptr)
+}
+
+void Device::free(void *address) {
+  usedBytes -= static_cast<int64_t>(eraseBlock(blocks, address));
 }
 
 bool Device::isDeviceAddress(const void *address) const {
@@ -115,17 +128,27 @@ bool Device::isDeviceAddress(const void *address) const {
 }
 
 char *Device::resolve(const void *address, size_t size, Uses &uses) {
-  auto start = reinterpret_cast<uintptr_t>(address);
-  auto entry = blocks.upper_bound(start);
-  expect(entry != blocks.begin(), ACL_ERROR_RT_PARAM_INVALID,
+  char *storage = useBlock(blocks, address, size, uses);
+  expect(storage, ACL_ERROR_RT_PARAM_INVALID,
          "an address is not in live device memory");
-  const auto &[base, block] = *--entry;
-  size_t offset = start - base, capacity = block->bytes.size();
-  expect(offset < capacity && size <= capacity - offset,
-         ACL_ERROR_RT_PARAM_INVALID,
-         "an access is not within one live block of device memory");
-  uses.push_back(block);
-  return block->bytes.data() + offset;
+  return storage;
+}
+
+void *Device::allocatePinned(size_t size) {
+  expect(size < PTRDIFF_MAX - kAlignment, ACL_ERROR_RT_MEMORY_ALLOCATION,
+         "the host is out of memory");
+  std::shared_ptr<Block> block = makeBlock(size, size + kAlignment);
+  void *address = block->bytes.data();
+  size_t room = block->bytes.size();
+  std::align(kAlignment, size, address, room);
+  pinnedBlocks[reinterpret_cast<uintptr_t>(address)] = std::move(block);
+  return address;
+}
+
+void Device::freePinned(void *address) { eraseBlock(pinnedBlocks, address); }
+
+bool Device::usePinned(const void *address, size_t size, Uses &uses) {
+  return useBlock(pinnedBlocks, address, size, uses);
 }
 
 Stream &Device::getStream(aclrtStream handle) {
@@ -134,16 +157,26 @@ Stream &Device::getStream(aclrtStream handle) {
                 : defaultStream;
 }
 
-void Stream::drain() {
-  std::vector<Task> queued;
+void Stream::drain(const Object *last) {
+  std::deque<Task> queued;
   queued.swap(tasks);
-  for (const Task &task : queued)
+  for (bool isDone = false; !isDone && !queued.empty(); queued.pop_front()) {
+    const Task &task = queued.front();
     task.run();
+    isDone = !task.uses.empty() && task.uses.front().get() == last;
+  }
+  queued.swap(tasks);
 }
 
 std::string Device::describeLiveObjects() const {
-  return std::to_string(blocks.size()) + " blocks of memory and " +
-         std::to_string(objects.size()) + " streams, descriptors or executors";
+  return std::to_string(blocks.size() + pinnedBlocks.size()) +
+         " blocks of memory and " + std::to_string(objects.size()) +
+         " streams, descriptors or executors";
+}
+
+void Device::resetCounters() {
+  counters = {};
+  counters.peakBytes = usedBytes;
 }
 
 template <typename Action>
@@ -153,7 +186,10 @@ static auto withDevice(Action action) {
 }
 
 int nsaStandInSetChip(const char *name) {
-  return withDevice([&](Device &device) { return !device.setChip(name); });
+  std::optional<Chip> chip = Chip::find(name);
+  if (chip)
+    withDevice([&](Device &device) { device.chip = chip; });
+  return !chip;
 }
 
 void nsaStandInFailCall(int64_t n) {
@@ -174,4 +210,12 @@ int64_t nsaStandInCountLiveObjects() {
 
 int64_t nsaStandInCountRefusals() {
   return withDevice([](Device &device) { return device.refusals; });
+}
+
+NSAStandInCounters nsaStandInGetCounters() {
+  return withDevice([](Device &device) { return device.counters; });
+}
+
+void nsaStandInResetCounters() {
+  withDevice([](Device &device) { device.resetCounters(); });
 }

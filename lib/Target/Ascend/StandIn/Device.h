@@ -1,15 +1,14 @@
 //===- Device.h - The state of the stand-in's one device --------*- C++ -*-===//
-//
-// The stand-in refuses what CANN refuses, with the same code. It also refuses
-// what CANN would accept and then get wrong, such as freeing memory in use.
-//
-//===----------------------------------------------------------------------===//
 
 #ifndef LIB_TARGET_ASCEND_STANDIN_DEVICE_H
 #define LIB_TARGET_ASCEND_STANDIN_DEVICE_H
 
+#include "Target/Ascend/StandIn/Chip.h"
+#include "Target/Ascend/StandIn/Refusal.h"
 #include "acl/acl.h"
+#include "nsa_stand_in.h"
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -19,25 +18,10 @@
 
 namespace nsa_stand_in {
 
-/// Thrown inside a call, which then returns `status`.
-struct Refusal {
-  int status;
-  std::string cause;
-};
-
-inline void expect(bool condition, int status, const char *cause) {
-  if (!condition)
-    throw Refusal{status, cause};
-}
-
-struct Chip {
-  const char *name;
-  const char *socName;
-  bool hasBF16;
-  bool hasCompress;
-  int64_t bufferBytes;
-  int64_t cores;
-};
+/// Each piece of memory starts on a multiple of this.
+constexpr uintptr_t kAlignment = 64;
+/// The bytes of memory that holds nothing. All ones is a NaN in every float.
+constexpr char kPoison = static_cast<char>(0xff);
 
 /// Whatever the caller creates and must destroy. Queued work shares the
 /// ownership of what it needs, which is how a use is seen.
@@ -47,7 +31,9 @@ struct Object {
 using Uses = std::vector<std::shared_ptr<Object>>;
 
 struct Block : Object {
+  /// The `size` bytes that were asked for, and the spare ones after them.
   std::vector<char> bytes;
+  size_t size;
 };
 
 struct Stream : Object {
@@ -55,10 +41,11 @@ struct Stream : Object {
     std::function<void()> run;
     Uses uses;
   };
-  /// Does the queued work. The first fault drops the rest.
-  void drain();
+  /// Does the queued work, or only that up to and with `last`. The first fault
+  /// drops the rest.
+  void drain(const Object *last = nullptr);
 
-  std::vector<Task> tasks;
+  std::deque<Task> tasks;
 };
 
 class Device {
@@ -70,11 +57,16 @@ public:
   static int call(const char *name, int failure,
                   const std::function<void(Device &)> &body,
                   const std::function<void(Device &)> &onFailure = nullptr);
+  /// For a call that releases something, and does so even when made to fail.
+  static int release(const char *name, int failure,
+                     const std::function<void(Device &)> &body) {
+    return call(name, failure, body, body);
+  }
 
   /// Requires that the calling thread has set the device.
   void expectContext() const;
 
-  /// \name Memory
+  /// \name Device memory
   /// Its addresses are never valid on the host, and are never used again.
   /// @{
   void *allocate(size_t size);
@@ -82,6 +74,14 @@ public:
   bool isDeviceAddress(const void *address) const;
   /// The storage of `size` bytes at `address`. Adds their block to `uses`.
   char *resolve(const void *address, size_t size, Uses &uses);
+  /// @}
+
+  /// \name Pinned host memory
+  /// @{
+  void *allocatePinned(size_t size);
+  void freePinned(void *address);
+  /// If `address` is pinned, adds the block of `size` bytes there to `uses`.
+  bool usePinned(const void *address, size_t size, Uses &uses);
   /// @}
 
   /// \name Streams, descriptors and executors
@@ -112,12 +112,15 @@ public:
   Stream &getStream(aclrtStream handle);
   /// @}
 
-  size_t countLiveObjects() const { return blocks.size() + objects.size(); }
+  size_t countLiveObjects() const {
+    return blocks.size() + pinnedBlocks.size() + objects.size();
+  }
   std::string describeLiveObjects() const;
-  bool setChip(const std::string &name);
+  void resetCounters();
 
   std::mutex mutex;
-  const Chip *chip = nullptr;
+  std::optional<Chip> chip;
+  NSAStandInCounters counters = {};
   bool isInitialized = false;
   int64_t deviceUsers = 0;
   int64_t callsUntilFailure = 0;
@@ -129,11 +132,11 @@ public:
 private:
   Device();
 
-  std::map<uintptr_t, std::shared_ptr<Block>> blocks;
+  std::map<uintptr_t, std::shared_ptr<Block>> blocks, pinnedBlocks;
   std::map<const void *, std::shared_ptr<Object>> objects;
   Stream defaultStream;
   uintptr_t nextAddress;
-  size_t freeBytes;
+  int64_t capacity, usedBytes = 0;
 };
 
 } // namespace nsa_stand_in

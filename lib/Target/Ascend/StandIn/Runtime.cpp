@@ -8,25 +8,19 @@ using namespace nsa_stand_in;
 
 static constexpr int kFailure = ACL_ERROR_RT_INTERNAL_ERROR;
 
-/// For a call that releases something, and does so even when made to fail.
-static int release(const char *name,
-                   const std::function<void(Device &)> &body) {
-  return Device::call(name, kFailure, body, body);
-}
-
 aclError aclInit(const char *) {
   return Device::call(__func__, kFailure, [](Device &device) {
     expect(!device.isInitialized, ACL_ERROR_REPEAT_INITIALIZE,
            "aclInit has been called before");
-    expect(device.chip, ACL_ERROR_INVALID_PARAM,
+    expect(device.chip.has_value(), ACL_ERROR_INVALID_PARAM,
            "NSA_STAND_IN_SOC is not one of ascend910b, ascend910_93, ascend950 "
-           "and ascend310p");
+           "and ascend310p, nor the full name of such a chip");
     device.isInitialized = true;
   });
 }
 
 aclError aclFinalize() {
-  return release(__func__, [](Device &device) {
+  return Device::release(__func__, kFailure, [](Device &device) {
     expect(device.isInitialized, ACL_ERROR_REPEAT_FINALIZE,
            "ACL is not initialised");
     device.isInitialized = false;
@@ -46,8 +40,8 @@ const char *aclGetRecentErrMsg() {
 }
 
 const char *aclrtGetSocName() {
-  const Chip *chip = Device::get().chip;
-  return chip ? chip->socName : nullptr;
+  const std::optional<Chip> &chip = Device::get().chip;
+  return chip ? chip->socName.c_str() : nullptr;
 }
 
 //===----------------------------------------------------------------------===//
@@ -69,7 +63,7 @@ aclError aclrtSetDevice(int32_t deviceId) {
 }
 
 aclError aclrtResetDevice(int32_t deviceId) {
-  return release(__func__, [&](Device &device) {
+  return Device::release(__func__, kFailure, [&](Device &device) {
     expectDevice(device, deviceId);
     expect(device.deviceUsers > 0, ACL_ERROR_RT_CONTEXT_NULL,
            "the device is not set");
@@ -86,7 +80,7 @@ aclError aclrtCreateStream(aclrtStream *stream) {
 }
 
 aclError aclrtDestroyStream(aclrtStream stream) {
-  return release(__func__, [&](Device &device) {
+  return Device::release(__func__, kFailure, [&](Device &device) {
     expect(device.getStream(stream).tasks.empty(), ACL_ERROR_RT_PARAM_INVALID,
            "the stream has not been synchronised");
     device.destroy<Stream>(stream, ACL_ERROR_RT_PARAM_INVALID);
@@ -95,7 +89,65 @@ aclError aclrtDestroyStream(aclrtStream stream) {
 
 aclError aclrtSynchronizeStream(aclrtStream stream) {
   return Device::call(__func__, kFailure, [&](Device &device) {
+    ++device.counters.waits;
     device.getStream(stream).drain();
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Events
+//===----------------------------------------------------------------------===//
+
+namespace {
+struct Event : Object {
+  aclrtStream stream = nullptr;
+  /// Belongs to an empty task, and so lives until the stream has passed that.
+  std::weak_ptr<Object> marker;
+};
+} // namespace
+
+aclError aclrtCreateEvent(aclrtEvent *event) {
+  return Device::call(__func__, kFailure, [&](Device &device) {
+    device.expectContext();
+    expect(event, ACL_ERROR_INVALID_PARAM, "the result's address is null");
+    *event = device.add(Event());
+  });
+}
+
+aclError aclrtDestroyEvent(aclrtEvent event) {
+  return Device::release(__func__, kFailure, [&](Device &device) {
+    device.destroy<Event>(event, ACL_ERROR_RT_PARAM_INVALID);
+  });
+}
+
+aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream) {
+  return Device::call(__func__, kFailure, [&](Device &device) {
+    auto record = device.find<Event>(event, ACL_ERROR_RT_PARAM_INVALID);
+    expect(record->marker.expired(), ACL_ERROR_RT_PARAM_INVALID,
+           "the stream has not yet passed the event's last record");
+    auto marker = std::make_shared<Object>();
+    device.getStream(stream).tasks.push_back({[] {}, {marker}});
+    record->stream = stream;
+    record->marker = marker;
+  });
+}
+
+aclError aclrtQueryEventStatus(aclrtEvent event,
+                               aclrtEventRecordedStatus *status) {
+  return Device::call(__func__, kFailure, [&](Device &device) {
+    expect(status, ACL_ERROR_INVALID_PARAM, "the result's address is null");
+    auto record = device.find<Event>(event, ACL_ERROR_RT_PARAM_INVALID);
+    *status = record->marker.expired() ? ACL_EVENT_RECORDED_STATUS_COMPLETE
+                                       : ACL_EVENT_RECORDED_STATUS_NOT_READY;
+  });
+}
+
+aclError aclrtSynchronizeEvent(aclrtEvent event) {
+  return Device::call(__func__, kFailure, [&](Device &device) {
+    auto record = device.find<Event>(event, ACL_ERROR_RT_PARAM_INVALID);
+    ++device.counters.waits;
+    if (std::shared_ptr<Object> marker = record->marker.lock())
+      device.getStream(record->stream).drain(marker.get());
   });
 }
 
@@ -113,9 +165,26 @@ aclError aclrtMalloc(void **devPtr, size_t size, aclrtMemMallocPolicy) {
 }
 
 aclError aclrtFree(void *devPtr) {
-  return release(__func__, [&](Device &device) {
+  return Device::release(__func__, kFailure, [&](Device &device) {
     device.expectContext();
     device.free(devPtr);
+  });
+}
+
+aclError aclrtMallocHost(void **hostPtr, size_t size) {
+  return Device::call(__func__, ACL_ERROR_RT_MEMORY_ALLOCATION,
+                      [&](Device &device) {
+                        device.expectContext();
+                        expect(hostPtr, ACL_ERROR_INVALID_PARAM,
+                               "the result's address is null");
+                        *hostPtr = device.allocatePinned(size);
+                      });
+}
+
+aclError aclrtFreeHost(void *hostPtr) {
+  return Device::release(__func__, kFailure, [&](Device &device) {
+    device.expectContext();
+    device.freePinned(hostPtr);
   });
 }
 
@@ -145,8 +214,10 @@ aclError aclrtMemcpy(void *dst, size_t destMax, const void *src, size_t count,
                      aclrtMemcpyKind kind) {
   return Device::call(__func__, kFailure, [&](Device &device) {
     device.expectContext();
-    if (count > 0)
-      planCopy(device, dst, destMax, src, count, kind).run();
+    if (count == 0)
+      return;
+    planCopy(device, dst, destMax, src, count, kind).run();
+    ++device.counters.waits;
   });
 }
 
@@ -157,9 +228,18 @@ aclError aclrtMemcpyAsync(void *dst, size_t destMax, const void *src,
     Stream &queue = device.getStream(stream);
     if (count == 0)
       return;
-    queue.tasks.push_back(planCopy(device, dst, destMax, src, count, kind));
+    Stream::Task task = planCopy(device, dst, destMax, src, count, kind);
+    bool toDevice = device.isDeviceAddress(dst);
+    bool fromDevice = device.isDeviceAddress(src);
+    expect(toDevice || fromDevice, ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
+           "a stream does not copy within the host");
     // With host memory that is not pinned, the call returns only when done.
-    if (!device.isDeviceAddress(src) || !device.isDeviceAddress(dst))
+    bool waits = !(toDevice && fromDevice) &&
+                 !device.usePinned(toDevice ? src : dst, count, task.uses);
+    queue.tasks.push_back(std::move(task));
+    ++device.counters.copies;
+    device.counters.waits += waits;
+    if (waits)
       queue.drain();
   });
 }
@@ -177,5 +257,6 @@ aclError aclrtMemsetAsync(void *devPtr, size_t maxCount, int32_t value,
     char *target = device.resolve(devPtr, maxCount, uses);
     queue.tasks.push_back(
         {[=] { std::memset(target, value, count); }, std::move(uses)});
+    ++device.counters.copies;
   });
 }

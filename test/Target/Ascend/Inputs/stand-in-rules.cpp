@@ -117,7 +117,8 @@ static void testExecutors() {
   EXPECT(describe({1}, ACL_FLOAT, static_cast<char *>(data) + 4) == nullptr,
          true);
   aclTensor *tooLarge = describe({17}, ACL_FLOAT, data);
-  EXPECT(planGelu(tooLarge, tooLarge, tooLarge), 107000);
+  EXPECT(planGelu(tooLarge, tooLarge, tooLarge), 0);
+  EXPECT(aclnnGeluBackwardV2(nullptr, 0, executor, stream), 107000);
 
   aclTensor *x = describe({16}, ACL_FLOAT, data);
   EXPECT(planGelu(x, x, x), 0);
@@ -129,10 +130,9 @@ static void testExecutors() {
   EXPECT(aclnnGeluBackwardV2(workspace, workspaceSize, executor, stream),
          161002);
   EXPECT(aclrtFree(workspace), 107000);
-  EXPECT(aclDestroyTensor(x), 161002);
+  EXPECT(aclDestroyTensor(x), 0);
   EXPECT(aclrtSynchronizeStream(stream), 0);
   EXPECT(aclrtFree(workspace), 0);
-  EXPECT(aclDestroyTensor(x), 0);
   EXPECT(aclDestroyTensor(nullptr), 0);
 }
 

@@ -9,8 +9,9 @@
 extern "C" {
 #endif
 
-/// Chooses the chip: ascend910b, ascend910_93, ascend950 or ascend310p. Returns
-/// 0 if it is one of them. The default is $NSA_STAND_IN_SOC, or ascend910b.
+/// Chooses the chip: ascend910b, ascend910_93, ascend950 or ascend310p, or the
+/// name that a device reports, such as Ascend910B4. Returns 0 if it is known.
+/// The default is $NSA_STAND_IN_SOC, or ascend910b.
 int nsaStandInSetChip(const char *name);
 
 /// Makes the `n`-th call from now fail, or none for 0. The default is
@@ -20,7 +21,7 @@ void nsaStandInFailCall(int64_t n);
 /// The name of the call that was made to fail, or null if it has not come yet.
 const char *nsaStandInGetFailedCall(void);
 
-/// The blocks, descriptors, executors and streams that are alive.
+/// The blocks, descriptors, executors, events and streams that are alive.
 int64_t nsaStandInCountLiveObjects(void);
 
 /// The calls that were refused, other than the one that was made to fail.
@@ -32,7 +33,7 @@ typedef struct NSAStandInCounters {
   int64_t launches;
   /// Copies and memsets that were queued.
   int64_t copies;
-  /// Calls that block the host: aclrtSynchronizeStream, aclrtMemcpy, and
+  /// Calls that block the host: synchronisations, aclrtMemcpy, and
   /// aclrtMemcpyAsync on host memory that is not pinned.
   int64_t waits;
   /// Calls of aclrtMalloc, and the sum of their sizes.

@@ -19,16 +19,18 @@ struct Windows {
   Windows(const Plan &plan, View input, View weight, const View &output,
           const Sizes &ends, int64_t block, int64_t stride, int tilingError);
 
-  /// Calls `visit(k, row, head)` for each token and head of `window`, with the
-  /// positions of its weight in `w`, of its first element in `x`, and of its
-  /// first element in the window's row.
+  /// Calls `visit(x, w, y)` for each term of each window, with the positions of
+  /// its factors and of its sum.
   template <typename Visit>
-  void forEachTerm(int64_t window, Visit visit) const {
-    for (int64_t k = 0; k < block; ++k)
-      for (int64_t head = 0; head < heads; ++head)
-        visit(k * heads + head,
-              ((starts[window] + k) * heads + head) * headSize,
-              head * headSize);
+  void forEachTerm(Visit visit) const {
+    int64_t width = heads * headSize, row = 0;
+    for (int64_t start : starts) {
+      for (int64_t k = 0; k < block * heads; ++k)
+        for (int64_t d = 0; d < headSize; ++d)
+          visit(start * width + k * headSize + d, k,
+                row + k % heads * headSize + d);
+      row += width;
+    }
   }
 
   View x, w;
@@ -51,7 +53,7 @@ Windows::Windows(const Plan &plan, View input, View weight, const View &output,
   headSize = x.sizes[2];
   expectValid(w.sizes == Sizes{block, heads}, "the weight is not [block, N]");
   expectValid(!ends.empty(), "there are no sequence lengths");
-  expect(plan.chip.hasCompress, ACLNN_ERR_INNER_FIND_KERNEL_ERROR,
+  expect(plan.chip.hasAttention, ACLNN_ERR_INNER_FIND_KERNEL_ERROR,
          "this chip has no kernel for the operator");
   expect(x.type == ACL_FLOAT16 || x.type == ACL_BF16, tilingError,
          "the data type is neither f16 nor bf16");
@@ -86,20 +88,20 @@ Windows::Windows(const Plan &plan, View input, View weight, const View &output,
 static bool fitsBuffer(const Chip &chip, const Windows &windows,
                        int64_t stride) {
   int64_t block = windows.block;
-  int64_t heads = (windows.heads + chip.cores - 1) / chip.cores;
+  int64_t heads = (windows.heads + chip.vectorCores - 1) / chip.vectorCores;
   int64_t paddedWeights = (heads + 15) / 16 * 16 * block * (2 + 4 + 32);
   int64_t partialSums = 2 * (block + stride - 1) / stride - 1;
   int64_t rows = windows.headSize * (4 * partialSums + 2 + 10);
   return paddedWeights + heads * (32 * block + rows) <= chip.bufferBytes;
 }
 
-aclnnStatus aclnnNsaCompressGetWorkspaceSize(
-    const aclTensor *input, const aclTensor *weight,
-    const aclIntArray *actSeqLenOptional, char *layoutOptional,
-    int64_t compressBlockSize, int64_t compressStride, int64_t actSeqLenType,
-    aclTensor *output, uint64_t *workspaceSize, aclOpExecutor **executor) {
+NSA_DEFINE_OPERATOR(aclnnNsaCompress, const aclTensor *input,
+                    const aclTensor *weight,
+                    const aclIntArray *actSeqLenOptional, char *layoutOptional,
+                    int64_t compressBlockSize, int64_t compressStride,
+                    int64_t actSeqLenType, aclTensor *output) {
   return planLaunch(__func__, workspaceSize, executor, [&](Plan &plan) {
-    View x = plan.read(input), w = plan.read(weight), y = plan.read(output);
+    View x = plan.read(input), w = plan.read(weight), y = plan.write(output);
     expectValid(layoutOptional && std::strcmp(layoutOptional, "TND") == 0,
                 "the layout is not TND");
     expectValid(actSeqLenType == 0, "the lengths are not end offsets");
@@ -110,56 +112,42 @@ aclnnStatus aclnnNsaCompressGetWorkspaceSize(
            ACLNN_ERR_INNER_NULLPTR,
            "the working set exceeds the unified buffer");
 
-    plan.workspaceSize = kSystemWorkspace;
+    plan.workspaceSize += kSystemWorkspace;
     plan.kernel = [windows, y] {
-      int64_t width = windows.heads * windows.headSize;
-      for (int64_t window = 0; window < y.sizes[0]; ++window) {
-        std::vector<double> sums(width);
-        windows.forEachTerm(window, [&](int64_t k, int64_t row, int64_t head) {
-          double weight = windows.w.load(k);
-          for (int64_t d = 0; d < windows.headSize; ++d)
-            sums[head + d] += windows.x.load(row + d) * weight;
-        });
-        for (int64_t i = 0; i < width; ++i)
-          y.store(window * width + i, sums[i]);
-      }
+      auto x = windows.x.load<float>(), w = windows.w.load<float>();
+      std::vector<double> sums(y.count());
+      windows.forEachTerm([&](int64_t i, int64_t k, int64_t sum) {
+        sums[sum] += double{x[i]} * w[k];
+      });
+      y.store(sums);
     };
   });
 }
-NSA_DEFINE_SECOND_PHASE(aclnnNsaCompress)
 
-static void computeGradients(const Windows &windows, const View &dy,
-                             const View &dx, const View &dw) {
-  int64_t width = windows.heads * windows.headSize;
-  std::vector<double> dxSums(dx.count()), dwSums(dw.count()), gradient(width);
-  for (int64_t window = 0; window < dy.sizes[0]; ++window) {
-    for (int64_t i = 0; i < width; ++i)
-      gradient[i] = dy.load(window * width + i);
-    windows.forEachTerm(window, [&](int64_t k, int64_t row, int64_t head) {
-      double weight = windows.w.load(k);
-      for (int64_t d = 0; d < windows.headSize; ++d) {
-        dxSums[row + d] += gradient[head + d] * weight;
-        dwSums[k] += gradient[head + d] * windows.x.load(row + d);
-      }
-    });
-  }
-  for (size_t i = 0; i < dxSums.size(); ++i)
-    dx.store(i, dxSums[i]);
-  for (size_t i = 0; i < dwSums.size(); ++i)
-    dw.store(i, dwSums[i]);
+static void computeGradients(const Windows &windows, const View &outputGrad,
+                             const View &inputGrad, const View &weightGrad) {
+  auto x = windows.x.load<float>(), w = windows.w.load<float>();
+  auto dy = outputGrad.load<double>();
+  std::vector<double> dx(x.size()), dw(w.size());
+  windows.forEachTerm([&](int64_t i, int64_t k, int64_t sum) {
+    dx[i] += dy[sum] * w[k];
+    dw[k] += dy[sum] * x[i];
+  });
+  inputGrad.store(dx);
+  weightGrad.store(dw);
 }
 
-aclnnStatus aclnnNsaCompressGradGetWorkspaceSize(
-    const aclTensor *outputGrad, const aclTensor *input,
-    const aclTensor *weight, const aclIntArray *actSeqLenOptional,
-    int64_t compressBlockSize, int64_t compressStride, int64_t actSeqLenType,
-    char *layoutOptional, const aclTensor *inputGradOut,
-    const aclTensor *weightGradOut, uint64_t *workspaceSize,
-    aclOpExecutor **executor) {
+NSA_DEFINE_OPERATOR(aclnnNsaCompressGrad, const aclTensor *outputGrad,
+                    const aclTensor *input, const aclTensor *weight,
+                    const aclIntArray *actSeqLenOptional,
+                    int64_t compressBlockSize, int64_t compressStride,
+                    int64_t actSeqLenType, char *layoutOptional,
+                    const aclTensor *inputGradOut,
+                    const aclTensor *weightGradOut) {
   return planLaunch(__func__, workspaceSize, executor, [&](Plan &plan) {
     View dy = plan.read(outputGrad), x = plan.read(input),
          w = plan.read(weight);
-    View dx = plan.read(inputGradOut), dw = plan.read(weightGradOut);
+    View dx = plan.write(inputGradOut), dw = plan.write(weightGradOut);
     expectValid(!layoutOptional || std::strcmp(layoutOptional, "TND") == 0,
                 "the layout is not TND");
     expectValid(actSeqLenType == 0, "the stand-in takes only end offsets");
@@ -177,9 +165,8 @@ aclnnStatus aclnnNsaCompressGradGetWorkspaceSize(
                 "a sequence without a window lies between two that have one, "
                 "after which the kernel may use the wrong rows");
 
-    plan.workspaceSize = kSystemWorkspace + (1 << 20) +
-                         4 * (w.count() * plan.chip.cores + x.count());
+    plan.workspaceSize += kSystemWorkspace + (1 << 20) +
+                          4 * (w.count() * plan.chip.vectorCores + x.count());
     plan.kernel = [=] { computeGradients(windows, dy, dx, dw); };
   });
 }
-NSA_DEFINE_SECOND_PHASE(aclnnNsaCompressGrad)
