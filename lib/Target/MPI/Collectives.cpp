@@ -10,7 +10,9 @@
 #include "Conversion/NSAToLinalg/TensorBuilder.h"
 #include "Dialect/NSA/IR/Checks.h"
 #include "mlir/Conversion/ShardToMPI/ShardToMPI.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Shard/IR/ShardDialect.h"
+#include "mlir/Dialect/Tensor/Utils/Utils.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Pass/PassManager.h"
@@ -190,8 +192,22 @@ LogicalResult CollectiveLowering::lower(Operation *op) {
   return success();
 }
 
+/// Upstream reads a dynamic size at an index that is out of bounds.
+static void repairDynamicSizes(func::FuncOp function) {
+  for (auto buffer : function.getOps<memref::AllocOp>()) {
+    CodeBuilder b(buffer);
+    Values sizes =
+        tensor::createDynamicDimValues(b, b.getLoc(), function.getArgument(0));
+    Values broken = buffer.getDynamicSizes();
+    buffer.getDynamicSizesMutable().assign(sizes);
+    for (Value size : broken)
+      size.getDefiningOp()->erase();
+  }
+}
+
 LogicalResult CollectiveLowering::finish(ModuleOp module) {
   PassManager passes(module.getContext());
+  passes.enableVerifier(false);
   (void)applyPassManagerCLOptions(passes);
   passes.addPass(createConvertShardToMPIPass());
   if (failed(passes.run(*exchanges)))
@@ -199,6 +215,7 @@ LogicalResult CollectiveLowering::finish(ModuleOp module) {
   SymbolTable symbols(module);
   for (auto [call, function] : llvm::zip_equal(
            calls, llvm::to_vector(exchanges->getOps<func::FuncOp>()))) {
+    repairDynamicSizes(function);
     function->remove();
     call.setCallee(symbols.insert(function));
   }

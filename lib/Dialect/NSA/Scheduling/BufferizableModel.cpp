@@ -79,6 +79,16 @@ static void storeDiagonal(FillDiagonalV2Op op) {
   });
 }
 
+/// Upstream copies a slice that was updated in place onto itself.
+static void eraseSelfCopy(memref::CopyOp op) {
+  auto from = op.getSource().getDefiningOp<memref::SubViewOp>();
+  auto to = op.getTarget().getDefiningOp<memref::SubViewOp>();
+  if (from && to &&
+      OperationEquivalence::isEquivalentTo(
+          from, to, OperationEquivalence::IgnoreLocations))
+    op.erase();
+}
+
 /// Fills `scope` with the definition of `op` on `buffers`, and bufferizes that.
 /// It then yields the buffers of the results that are new.
 static LogicalResult bufferizeDefinition(Operation *op, ValueRange buffers,
@@ -115,7 +125,10 @@ static LogicalResult bufferizeDefinition(Operation *op, ValueRange buffers,
   options.defaultMemorySpaceFn = host.defaultMemorySpaceFn;
   options.memCpyFn = host.memCpyFn;
   options.allowReturnAllocsFromLoops = true;
-  return runOneShotBufferize(scope, options, state);
+  if (failed(runOneShotBufferize(scope, options, state)))
+    return failure();
+  scope.walk(eraseSelfCopy);
+  return success();
 }
 
 static LogicalResult bufferizeOperator(Operation *op, RewriterBase &rewriter,

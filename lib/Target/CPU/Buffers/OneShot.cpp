@@ -113,6 +113,13 @@ static void protectArguments(func::FuncOp function) {
           BoolAttr::get(function.getContext(), false));
 }
 
+/// A host's own bufferization ends a function so. Upstream's analysis refuses a
+/// tensor that may share its buffer, but nothing writes one that is returned.
+static void restrictIfReturned(bufferization::ToTensorOp op) {
+  if (llvm::all_of(op->getUsers(), llvm::IsaPred<func::ReturnOp>))
+    op.setRestrict(true);
+}
+
 /// The operands of terminators that need a copy. The analysis takes a call's
 /// results and a loop's carried values for distinct, writable buffers, even if
 /// one tensor stands for two of them or a constant for one.
@@ -172,6 +179,7 @@ static bufferization::OneShotBufferizationOptions getOneShotOptions() {
 
 LogicalResult nsa::runOneShotBufferize(ModuleOp module, bool copiesOnWrite) {
   module.walk(protectArguments);
+  module.walk(restrictIfReturned);
   bufferization::OneShotBufferizationOptions options = getOneShotOptions();
   bufferization::OneShotAnalysisState analysis(module, options);
   if (failed(bufferization::analyzeModuleOp(module, analysis)))
