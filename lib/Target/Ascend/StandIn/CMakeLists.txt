@@ -10,6 +10,12 @@ add_library(NSAAscendStandIn SHARED
   Matrix.cpp
   Runtime.cpp
   View.cpp
+  Attention/CompressAttention.cpp
+  Attention/Decoding.cpp
+  Attention/FlashAttention.cpp
+  Attention/Operands.cpp
+  Attention/SelectedAttention.cpp
+  Attention/Softmax.cpp
   Operators/Activations.cpp
   Operators/Compress.cpp
   Operators/Copies.cpp
@@ -22,6 +28,8 @@ target_compile_options(NSAAscendStandIn PRIVATE -O2 -Wall -Wextra -Wno-unused-pa
   $<$<BOOL:${NSA_WARNINGS_AS_ERRORS}>:-Werror>)
 target_include_directories(NSAAscendStandIn PUBLIC include PRIVATE ${NSA_SOURCE_DIR}/lib)
 set_target_properties(NSAAscendStandIn PROPERTIES
+  UNITY_BUILD ON
+  UNITY_BUILD_BATCH_SIZE 10
   OUTPUT_NAME ascendcl
   LIBRARY_OUTPUT_DIRECTORY ${NSA_BINARY_DIR}/${toolkit}/lib64)
 add_dependencies(nsa-tools NSAAscendStandIn)

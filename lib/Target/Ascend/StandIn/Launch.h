@@ -9,6 +9,9 @@
 
 namespace nsa_stand_in {
 
+/// The workspace that CANN's larger kernels keep for themselves.
+constexpr uint64_t kSystemWorkspace = 16 << 20;
+
 /// What the first phase of a call builds: the kernel, and all that it uses.
 class Plan {
 public:

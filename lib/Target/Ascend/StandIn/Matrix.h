@@ -11,9 +11,6 @@ namespace nsa_stand_in {
 struct Matrix {
   Matrix(int64_t rows, int64_t columns)
       : rows(rows), columns(columns), elements(rows * columns) {}
-  /// Copies the elements at `data`.
-  Matrix(int64_t rows, int64_t columns, const float *data)
-      : rows(rows), columns(columns), elements(data, data + rows * columns) {}
 
   float *operator[](int64_t row) { return elements.data() + row * columns; }
   const float *operator[](int64_t row) const {

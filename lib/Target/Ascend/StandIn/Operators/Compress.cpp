@@ -8,9 +8,6 @@
 
 using namespace nsa_stand_in;
 
-/// The workspace that CANN's kernels keep for themselves.
-static constexpr uint64_t kSystemWorkspace = 16 << 20;
-
 namespace {
 /// What both calls take, checked.
 struct Windows {
