@@ -3,6 +3,7 @@ nsa_add_library(NSARunner INTERNAL SOURCES *.cpp EXCEPT nsa-run.cpp
 target_include_directories(NSARunner PUBLIC ${NSA_SOURCE_DIR}/tools)
 
 nsa_add_tool(nsa-run SOURCES nsa-run.cpp LINK NSARunner)
-# Compiled code calls the wrappers in Ranks.cpp.
-target_link_options(nsa-run PRIVATE LINKER:--export-dynamic-symbol=MPI_Allreduce
-  LINKER:--export-dynamic-symbol=MPI_Comm_split)
+# Compiled code calls these, in Ranks.cpp.
+foreach(symbol MPI_Allreduce MPI_Comm_split nsaRunAllGather)
+  target_link_options(nsa-run PRIVATE LINKER:--export-dynamic-symbol=${symbol})
+endforeach()

@@ -15,12 +15,15 @@ using llvm::sys::Process;
 
 // MPICH's ABI, which upstream's lowering of the mpi dialect assumes too.
 static constexpr const char *kLibrary = "libmpich.so.12";
-static constexpr int kWorld = 0x44000000, kInt = 0x4c000405, kMin = 0x58000002;
+static constexpr int kWorld = 0x44000000, kMin = 0x58000002;
+static constexpr int kByte = 0x4c00010d, kInt = 0x4c000405;
+static constexpr intptr_t kInPlace = -1;
 
 static ranks::Place place;
 static std::string heldDiagnostics;
 
-/// MPI's own errors end the process, so there is no status to look at.
+/// MPI's own errors end the process, so there is no status to look at. The
+/// pointers and integers that it takes must match its prototype in size.
 template <typename... Arguments>
 static int callMPI(const char *name, Arguments... arguments) {
   return reinterpret_cast<int (*)(Arguments...)>(
@@ -91,5 +94,23 @@ extern "C" int MPI_Allreduce(const void *send, void *receive, int count,
   ranks::meet(llvm::Error::success());
   int status = allReduce(send, receive, count, type, operation, group);
   return group == kWorld ? status : callMPI("PMPI_Comm_free", &group);
+}
+
+/// Target/MPI/Exchanges.h describes it.
+extern "C" void nsaRunAllGather(void *buffer, int64_t rows, int64_t bytes,
+                                int64_t color, int64_t key) {
+  int group = 0, members = 0, column = 0, part = 0;
+  MPI_Comm_split(kWorld, int(color), int(key), &group);
+  callMPI("PMPI_Comm_size", group, &members);
+  if (rows != 0 && bytes != 0) {
+    callMPI("PMPI_Type_create_hvector", int(rows), int(bytes), members * bytes,
+            kByte, &column);
+    callMPI("PMPI_Type_create_resized", column, int64_t{0}, bytes, &part);
+    callMPI("PMPI_Type_commit", &part);
+    callMPI("PMPI_Allgather", kInPlace, 0, part, buffer, 1, part, group);
+    for (int *type : {&part, &column})
+      callMPI("PMPI_Type_free", type);
+  }
+  callMPI("PMPI_Comm_free", &group);
 }
 // NOLINTEND(readability-identifier-naming, misc-use-internal-linkage)

@@ -1,65 +1,43 @@
 //===- Collectives.cpp - From the shard dialect to MPI --------------------===//
-//
-// Upstream lowers only all-reduce to MPI. A gather is therefore the bitwise or
-// of tensors that are 0 outside each rank's part, which keeps every bit.
-//
-//===----------------------------------------------------------------------===//
 
 #include "Target/MPI/Collectives.h"
 
 #include "Conversion/NSAToLinalg/TensorBuilder.h"
 #include "Dialect/NSA/IR/Checks.h"
-#include "mlir/Conversion/ShardToMPI/ShardToMPI.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "Target/MPI/Exchanges.h"
 #include "mlir/Dialect/Shard/IR/ShardDialect.h"
-#include "mlir/Dialect/Tensor/Utils/Utils.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
 
 namespace {
+/// Each rank compiles its own code, so its place in the grid is a constant.
 class CollectiveLowering {
 public:
-  CollectiveLowering(shard::GridOp grid, int rank)
-      : b(grid), grid(grid),
-        place(delinearize(rank, computeStrides(grid.getShape()))),
-        exchanges(ModuleOp::create(grid.getLoc())) {
-    exchanges->push_back(grid.clone());
-  }
+  CollectiveLowering(ModuleOp module, shard::GridOp grid, int rank)
+      : b(grid), symbols(module), grid(grid),
+        place(delinearize(rank, computeStrides(grid.getShape()))) {}
 
   LogicalResult lower(Operation *op);
-  /// Lowers the functions that hold the all-reduces, and adds them to `module`.
-  LogicalResult finish(ModuleOp module);
 
 private:
-  Shape getShape(Value tensor);
   Values select(ArrayRef<int64_t> numbers, ArrayRef<shard::GridAxis> gridAxes);
   Value slice(shard::AllSliceOp op);
+  /// These two give null after an error.
   Value gather(shard::AllGatherOp op);
   Value sum(shard::AllReduceOp op);
-  Value exchange(Operation *op, Value tensor,
-                 ArrayRef<shard::GridAxis> gridAxes, shard::ReductionKind kind);
+  Value call(func::FuncOp exchange, Value tensor);
 
   TensorBuilder b;
+  SymbolTable symbols;
   shard::GridOp grid;
-  /// This rank's index along each axis of the grid.
   SmallVector<int64_t> place;
-  /// A function for each all-reduce. Upstream's lowering puts buffers among the
-  /// tensors, which would keep a whole function from being cut into kernels.
-  OwningOpRef<ModuleOp> exchanges;
-  SmallVector<func::CallOp> calls;
 };
 } // namespace
-
-Shape CollectiveLowering::getShape(Value tensor) {
-  return llvm::map_to_vector<4>(
-      tensor::getMixedSizes(b, b.getLoc(), tensor),
-      [&](OpFoldResult size) { return Size(b.index(size)); });
-}
 
 Values CollectiveLowering::select(ArrayRef<int64_t> numbers,
                                   ArrayRef<shard::GridAxis> gridAxes) {
@@ -67,70 +45,61 @@ Values CollectiveLowering::select(ArrayRef<int64_t> numbers,
       gridAxes, [&](shard::GridAxis axis) { return b.index(numbers[axis]); });
 }
 
-static bool isUninitialized(Value tensor) {
-  while (auto cast = tensor.getDefiningOp<tensor::CastOp>())
-    tensor = cast.getSource();
-  return tensor.getDefiningOp<tensor::EmptyOp>() != nullptr;
+/// The value of all elements of `tensor`, if it is known that they have one.
+static Value getSplatElement(TensorBuilder &b, Value tensor) {
+  if (auto splat = tensor.getDefiningOp<tensor::SplatOp>())
+    return splat.getInput();
+  SplatElementsAttr splat;
+  if (!matchPattern(tensor, m_Constant(&splat)) ||
+      !splat.getElementType().isSignlessIntOrFloat())
+    return nullptr;
+  return arith::ConstantOp::create(
+      b, cast<TypedAttr>(splat.getSplatValue<Attribute>()));
 }
 
 Value CollectiveLowering::slice(shard::AllSliceOp op) {
   shard::GridAxis axis = op.getGridAxes().front();
   int64_t parts = grid.getShape()[axis], dim = op.getSliceAxis().getSExtValue();
-  Value whole = b.createOrFold<tensor::DimOp>(op.getInput(), dim);
-  buildCheck(b, op, b.equal(b.rem(whole, parts), 0),
-             Twine(parts) + " ranks do not divide dimension " + Twine(dim) +
-                 ", of size {}",
-             whole);
-  Value part = b.div(whole, parts);
-  if (!isUninitialized(op.getInput()))
-    return b.extractRows(op.getInput(), b.mul(part, place[axis]), part, dim);
-  // A rank allocates only its part of a destination.
-  Shape shape = getShape(op.getInput());
-  shape[dim] = part;
-  return b.createEmpty(shape, getElementTypeOrSelf(op.getInput()));
+  Value source = op.getInput();
+  Shape shape = llvm::map_to_vector<4>(
+      tensor::getMixedSizes(b, b.getLoc(), source),
+      [&](OpFoldResult size) { return Size(b.index(size)); });
+  buildCheck(b, op, b.equal(b.rem(shape[dim], parts), 0),
+             "expected dimension " + Twine(dim) + " to be a multiple of the " +
+                 Twine(parts) + " ranks that split it, but found {}",
+             b.index(shape[dim]));
+  shape[dim] = b.div(shape[dim], parts);
+
+  // A rank allocates and fills only its own part of a destination.
+  while (auto cast = source.getDefiningOp<tensor::CastOp>())
+    source = cast.getSource();
+  if (Value element = getSplatElement(b, source))
+    return b.fill(b.createEmpty(shape, element.getType()), element);
+  if (source.getDefiningOp<tensor::EmptyOp>())
+    return b.createEmpty(shape, getElementTypeOrSelf(source));
+  return b.extractRows(op.getInput(), b.mul(shape[dim], place[axis]),
+                       shape[dim], dim);
 }
 
-/// Between an element type and the signless integer that stands for it.
-static Value convertBits(TensorBuilder &b, Value tensor, Type element) {
-  Type own = getElementTypeOrSelf(tensor);
-  Type type = cast<TensorType>(tensor.getType()).clone(element);
-  if (own == element)
-    return tensor;
-  if (own.isIndex() || element.isIndex())
-    return arith::IndexCastOp::create(b, type, tensor);
-  if (own.isInteger(1))
-    return arith::ExtUIOp::create(b, type, tensor);
-  if (element.isInteger(1))
-    return arith::TruncIOp::create(b, type, tensor);
-  return arith::BitcastOp::create(b, type, tensor);
+Value CollectiveLowering::call(func::FuncOp exchange, Value tensor) {
+  symbols.insert(exchange);
+  return func::CallOp::create(b, exchange, tensor).getResult(0);
 }
 
-/// Gives null for elements that MPI cannot carry.
 Value CollectiveLowering::gather(shard::AllGatherOp op) {
-  Type element = getElementTypeOrSelf(op.getInput());
-  unsigned width = element.isIndex()      ? 64
-                   : element.isInteger(1) ? 8
-                   : element.isSignlessIntOrFloat()
-                       ? element.getIntOrFloatBitWidth()
-                       : 0;
-  if (!llvm::is_contained({8U, 16U, 32U, 64U}, width)) {
-    emitError(op.getLoc(), "the ranks cannot gather elements of type ")
-        << element;
+  if (Type element = op.getType().getElementType();
+      !element.isIntOrIndexOrFloat()) {
+    emitError(op.getLoc(), "ranks cannot gather elements of type ") << element;
     return nullptr;
   }
-  Type bits = b.getIntegerType(width);
-  Value part = convertBits(b, op.getInput(), bits);
-
-  shard::GridAxis axis = op.getGridAxes().front();
-  int64_t dim = op.getGatherAxis().getSExtValue();
-  Shape whole = getShape(part);
-  Size size = whole[dim];
-  whole[dim] = b.mul(size, grid.getShape()[axis]);
-  Value padded =
-      b.putBack(part, b.extractRows(b.createZeros(whole, bits),
-                                    b.mul(size, place[axis]), size, dim));
-  return convertBits(
-      b, exchange(op, padded, axis, shard::ReductionKind::BitwiseOr), element);
+  if (!symbols.lookup(kAllGatherName)) {
+    SmallVector<Type> parameters(5, b.getIndexType());
+    auto declaration = func::FuncOp::create(op.getLoc(), kAllGatherName,
+                                            b.getFunctionType(parameters, {}));
+    declaration.setPrivate();
+    symbols.insert(declaration);
+  }
+  return call(buildAllGather(op, grid, place), op.getInput());
 }
 
 /// MPI has no 16-bit floats.
@@ -140,30 +109,12 @@ Value CollectiveLowering::sum(shard::AllReduceOp op) {
   bool isNarrow = isa<BFloat16Type, Float16Type>(type.getElementType());
   if (isNarrow)
     tensor = arith::ExtFOp::create(b, type.clone(b.getF32Type()), tensor);
-  tensor = exchange(op, tensor, op.getGridAxes(), op.getReduction());
+  FailureOr<func::FuncOp> exchange =
+      buildAllReduce(op.getLoc(), tensor.getType(), grid, op.getGridAxes());
+  if (failed(exchange))
+    return nullptr;
+  tensor = call(*exchange, tensor);
   return isNarrow ? arith::TruncFOp::create(b, type, tensor) : tensor;
-}
-
-Value CollectiveLowering::exchange(Operation *op, Value tensor,
-                                   ArrayRef<shard::GridAxis> gridAxes,
-                                   shard::ReductionKind kind) {
-  Value count = b.index(1);
-  for (const Size &size : getShape(tensor))
-    count = b.mul(count, size);
-  buildCheck(b, op, b.less(count, INT32_MAX),
-             "expected fewer than 2^31 elements, but found {}", count);
-
-  Type type = tensor.getType();
-  auto function = func::FuncOp::create(b.getLoc(), "all_reduce",
-                                       b.getFunctionType(type, type));
-  function.setPrivate();
-  SymbolTable(*exchanges).insert(function);
-  auto body = CodeBuilder::atBlockBegin(b.getLoc(), function.addEntryBlock());
-  func::ReturnOp::create(body, Value(shard::AllReduceOp::create(
-                                   body, function.getArgument(0),
-                                   grid.getSymName(), gridAxes, kind)));
-  return calls.emplace_back(func::CallOp::create(b, function, tensor))
-      .getResult(0);
 }
 
 LogicalResult CollectiveLowering::lower(Operation *op) {
@@ -171,54 +122,22 @@ LogicalResult CollectiveLowering::lower(Operation *op) {
   b.setInsertionPoint(op);
   Values results =
       llvm::TypeSwitch<Operation *, Values>(op)
-          .Case([&](shard::ProcessMultiIndexOp index) {
-            return select(place, index.getAxes());
+          .Case([&](shard::ProcessMultiIndexOp op) {
+            return select(place, op.getAxes());
           })
-          .Case([&](shard::GridShapeOp shape) {
-            return select(grid.getShape(), shape.getAxes());
+          .Case([&](shard::GridShapeOp op) {
+            return select(grid.getShape(), op.getAxes());
           })
-          .Case([&](shard::AllSliceOp op) { return Values{slice(op)}; })
+          .Case([&](shard::AllSliceOp op) {
+            return Values{b.castTensor(slice(op), op.getType())};
+          })
           .Case([&](shard::AllGatherOp op) { return Values{gather(op)}; })
           .Case([&](shard::AllReduceOp op) { return Values{sum(op)}; })
           .DefaultUnreachable("partitioning makes no other op");
-  for (auto [old, result] : llvm::zip_equal(op->getResults(), results)) {
-    if (!result)
-      return failure();
-    old.replaceAllUsesWith(isa<TensorType>(old.getType())
-                               ? b.castTensor(result, old.getType())
-                               : result);
-  }
-  op->erase();
-  return success();
-}
-
-/// Upstream reads a dynamic size at an index that is out of bounds.
-static void repairDynamicSizes(func::FuncOp function) {
-  for (auto buffer : function.getOps<memref::AllocOp>()) {
-    CodeBuilder b(buffer);
-    Values sizes =
-        tensor::createDynamicDimValues(b, b.getLoc(), function.getArgument(0));
-    Values broken = buffer.getDynamicSizes();
-    buffer.getDynamicSizesMutable().assign(sizes);
-    for (Value size : broken)
-      size.getDefiningOp()->erase();
-  }
-}
-
-LogicalResult CollectiveLowering::finish(ModuleOp module) {
-  PassManager passes(module.getContext());
-  passes.enableVerifier(false);
-  (void)applyPassManagerCLOptions(passes);
-  passes.addPass(createConvertShardToMPIPass());
-  if (failed(passes.run(*exchanges)))
+  if (!results.front())
     return failure();
-  SymbolTable symbols(module);
-  for (auto [call, function] : llvm::zip_equal(
-           calls, llvm::to_vector(exchanges->getOps<func::FuncOp>()))) {
-    repairDynamicSizes(function);
-    function->remove();
-    call.setCallee(symbols.insert(function));
-  }
+  op->replaceAllUsesWith(results);
+  op->erase();
   return success();
 }
 
@@ -231,9 +150,10 @@ LogicalResult nsa::lowerCollectives(func::FuncOp function, shard::GridOp grid,
        llvm::make_early_inc_range(llvm::reverse(function.front())))
     if (isShardOp(op) && op.use_empty())
       op.erase();
-  CollectiveLowering lowering(grid, rank);
+  CollectiveLowering lowering(function->getParentOfType<ModuleOp>(), grid,
+                              rank);
   for (Operation &op : llvm::make_early_inc_range(function.front()))
     if (isShardOp(op) && failed(lowering.lower(&op)))
       return failure();
-  return lowering.finish(function->getParentOfType<ModuleOp>());
+  return success();
 }

@@ -3,11 +3,13 @@
 #include "Target/MPI/Partition.h"
 
 #include "Dialect/NSA/CPU/Passes.h"
+#include "Dialect/NSA/IR/NSADialect.h"
 #include "Dialect/NSA/Scheduling/LoopSplits.h"
 #include "Dialect/NSA/Transforms/Passes.h"
 #include "Target/MPI/Annotate.h"
 #include "Target/MPI/Collectives.h"
 #include "mlir/Conversion/ControlFlowToSCF/ControlFlowToSCF.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/DLTI/DLTI.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Passes.h"
@@ -187,7 +189,8 @@ LogicalResult nsa::partitionForRank(ModuleOp module, StringRef name, int rank,
     return failure();
 
   MLIRContext *context = module.getContext();
-  context->loadDialect<DLTIDialect, linalg::LinalgDialect, scf::SCFDialect,
+  context->loadDialect<bufferization::BufferizationDialect, DLTIDialect,
+                       linalg::LinalgDialect, NSADialect, scf::SCFDialect,
                        ub::UBDialect>();
   tensor::CastOp::attachInterface<
       shard::ElementwiseShardingInterface<tensor::CastOp>>(*context);

@@ -8,7 +8,7 @@
 namespace mlir::nsa {
 
 /// Makes `function` compute the share of `rank`, one of `ranks`, and exchange
-/// the rest through ops of the mpi dialect. It still takes and returns whole
+/// the rest through MPI. It still takes and returns whole
 /// tensors. Every rank reaches the same collectives, in the same order.
 LogicalResult partitionForRank(ModuleOp module, StringRef function, int rank,
                                int ranks);
