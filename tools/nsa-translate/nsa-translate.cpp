@@ -1,8 +1,9 @@
-//===- nsa-translate.cpp - Writes Ascend host code ------------------------===//
+//===- nsa-translate.cpp - Writes host code or a report -------------------===//
 
 #include "Dialect/Ascend/Conversion/Passes.h"
 #include "Dialect/Ascend/Target/AscendToCpp.h"
 #include "Dialect/NSA/Registration.h"
+#include "Dialect/NSA/Sizes/Report.h"
 #include "Support/Files.h"
 #include "Support/Nesting.h"
 #include "Support/Tool.h"
@@ -16,14 +17,16 @@ using namespace mlir;
 namespace cl = llvm::cl;
 
 static constexpr StringLiteral kOverview =
-    R"(Turns the ascend dialect into C++ that calls CANN.
+    R"(Turns the ascend dialect into C++ that calls CANN, or reports the sizes of
+a module as formulas.
 
-Example:
+Examples:
+  nsa-translate --report-sizes model.mlir
   nsa-opt model.mlir --nsa-to-ascend-pipeline=soc=ascend910b \
       --mlir-print-debuginfo | nsa-translate --ascend-to-cpp -o model.cpp
 )";
 
-enum class Action : uint8_t { ToCpp, SupportMatrix };
+enum class Action : uint8_t { ToCpp, SupportMatrix, ReportSizes };
 
 static cl::OptionCategory category("nsa-translate options");
 static cl::opt<std::string> input(cl::Positional, cl::desc("<input file>"),
@@ -36,7 +39,25 @@ static cl::opt<Action> action(
     cl::values(clEnumValN(Action::ToCpp, "ascend-to-cpp",
                           "Host code, with an entry for each public function"),
                clEnumValN(Action::SupportMatrix, "ascend-support-matrix",
-                          "The ops and limits of each chip, in Markdown")));
+                          "The ops and limits of each chip, in Markdown"),
+               clEnumValN(Action::ReportSizes, "report-sizes",
+                          "The sizes, requirements and peak memory of each "
+                          "public function")));
+static cl::opt<bool> json("json", cl::desc("Write the report of sizes as JSON"),
+                          cl::cat(category));
+
+static LogicalResult write(ModuleOp module, raw_ostream &os) {
+  if (action == Action::ToCpp)
+    return ascend::translateToCpp(module, os);
+  FailureOr<nsa::SizeReport> report = nsa::reportSizes(module);
+  if (failed(report))
+    return failure();
+  if (json)
+    report->printJSON(os);
+  else
+    report->print(os);
+  return success();
+}
 
 static int translate() {
   if (llvm::Error error = nsa::checkOutputPaths({output}, {input}))
@@ -59,7 +80,7 @@ static int translate() {
 
   std::string code;
   llvm::raw_string_ostream stream(code);
-  if (!module || failed(ascend::translateToCpp(*module, stream)))
+  if (!module || failed(write(*module, stream)))
     return 1;
   return nsa::reportToolError(
       nsa::writeFile(output, [&](raw_ostream &os) { os << code; }));
@@ -69,8 +90,12 @@ int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   nsa::parseToolCommandLine(argc, argv, kOverview, {&category});
   if (action.getNumOccurrences() == 0)
-    return nsa::reportToolError(llvm::createStringError(
-        "expected --ascend-to-cpp or --ascend-support-matrix"));
+    return nsa::reportToolError(
+        llvm::createStringError("expected --ascend-to-cpp or "
+                                "--ascend-support-matrix, or --report-sizes"));
+  if (json && action != Action::ReportSizes)
+    return nsa::reportToolError(
+        llvm::createStringError("--json needs --report-sizes"));
   if (action == Action::SupportMatrix)
     return nsa::reportToolError(
         nsa::writeFile(output, nsa::printAscendSupportMatrix));

@@ -13,7 +13,9 @@ void nsa::buildNSAToAscendPipeline(OpPassManager &manager,
                                    const NSAToAscendPipelineOptions &options) {
   if (!options.soc.empty())
     manager.addPass(createSetTargetPass({options.soc}));
+  manager.addPass(createExpandDeclarationsPass());
   manager.addPass(createInferShapesPass());
+  manager.addPass(createEmitChecksPass({/*inLowerings=*/true}));
   manager.addPass(createValidateTargetPass());
   manager.addPass(createConvertNSAToAscendPass({options.customFeedsRepeat}));
   manager.addPass(createCSEPass());

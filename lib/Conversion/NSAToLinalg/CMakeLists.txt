@@ -1,3 +1,3 @@
 nsa_add_library(NSAToLinalg
   SOURCES *.cpp
-  LINK NSADialect)
+  LINK NSATransforms)

@@ -3,6 +3,7 @@
 #include "Conversion/NSAToLinalg/OperatorLowering.h"
 #include "Dialect/NSA/Conversion/Passes.h"
 #include "Dialect/NSA/IR/OpList.h"
+#include "Dialect/NSA/Transforms/EmitChecks.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -67,11 +68,18 @@ struct ConvertNSAToLinalgPass final
   using Base::Base;
 
   void runOnOperation() override {
+    auto module = dyn_cast<ModuleOp>(getOperation());
+    if (module && module->hasAttr(NSADialect::kSolvedAttrName) &&
+        failed(prepareChecks(module, Checker::OperatorLowering)))
+      return signalPassFailure();
+    lowerExpectations(getOperation(), runtimeChecks);
     RewritePatternSet patterns(&getContext());
     populateNSAToLinalgPatterns(patterns, {runtimeChecks, keepCheckOps});
     walkAndApplyPatterns(getOperation(), std::move(patterns));
     if (failed(reportUnlowered(getOperation())))
-      signalPassFailure();
+      return signalPassFailure();
+    getOperation()->walk(
+        [](Operation *op) { op->removeAttr(NSADialect::kProvenAttrName); });
   }
 };
 } // namespace

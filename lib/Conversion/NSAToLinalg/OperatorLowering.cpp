@@ -94,6 +94,9 @@ SmallVector<Operation *> nsa::replaceOperator(RewriterBase &rewriter,
   for (Operation *next = op->getPrevNode(); next != previous;
        next = next->getPrevNode())
     built.push_back(next);
+  for (Value operand : op->getOperands())
+    if (auto counted = operand.getDefiningOp<WithRowsOp>())
+      rewriter.replaceOp(counted, counted.getList());
   rewriter.replaceOp(op, results);
   return built;
 }
@@ -101,6 +104,8 @@ SmallVector<Operation *> nsa::replaceOperator(RewriterBase &rewriter,
 LogicalResult nsa::reportUnlowered(Operation *root) {
   // The first op that is left names the cause; the others may follow from it.
   WalkResult result = root->walk([](ShapeRuleOpInterface op) -> WalkResult {
+    if (!isa<NSADialect>(op->getDialect()))
+      return WalkResult::advance();
     OpOperand *operand = findUnrankedOperand(op);
     if (!operand)
       return op.emitOpError("has no lowering to linalg");

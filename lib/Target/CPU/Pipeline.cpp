@@ -25,9 +25,11 @@ using namespace mlir::nsa;
 static void addTensorPasses(OpPassManager &pm,
                             const NSAToLLVMPipelineOptions &options) {
   pm.addPass(createSymbolDCEPass());
+  pm.addPass(createExpandDeclarationsPass());
   pm.addPass(createInferShapesPass());
   pm.addNestedPass<func::FuncOp>(createCPULowerTosaPass());
   pm.addPass(createLiftControlFlowToSCFPass());
+  pm.addPass(createEmitChecksPass());
   pm.addPass(createCPUOutlinePass());
   OpPassManager &functions = pm.nest<func::FuncOp>();
   functions.addPass(createCPUGuardPass());

@@ -11,7 +11,9 @@ def ConvertNSAToLinalgPass : Pass<"convert-nsa-to-linalg"> {
     Replaces each op by its run-time checks, as `cf.assert`, and by structured
     ops that upstream passes can tile, fuse, bufferize and run. The output has
     only the linalg, tensor, arith, math, scf and cf dialects. A check that is
-    known to hold is left out, and so is a gradient that nobody uses.
+    known to hold is left out, and so is a gradient that nobody uses. After
+    `--nsa-solve-sizes`, so is a check that the ops before it prove. A function's
+    `nsa.sizes` and `nsa.assume` become checks on entry.
 
     Every operand must be ranked: run `--nsa-infer-shapes` first.
   }];
@@ -20,6 +22,7 @@ def ConvertNSAToLinalgPass : Pass<"convert-nsa-to-linalg"> {
     "::mlir::cf::ControlFlowDialect",
     "::mlir::linalg::LinalgDialect",
     "::mlir::math::MathDialect",
+    "::mlir::nsa::NSADialect",
     "::mlir::scf::SCFDialect",
     "::mlir::tensor::TensorDialect"
   ];

@@ -35,6 +35,18 @@ def NSA_Dialect : Dialect {
     static constexpr ::llvm::StringLiteral kSharedAttrName = "nsa.shared";
     /// On a public function's argument: the caller lets CPU code overwrite it.
     static constexpr ::llvm::StringLiteral kDonatedAttrName = "nsa.donated";
+    /// On a function's argument: a name or a formula for each of its sizes.
+    static constexpr ::llvm::StringLiteral kSizesAttrName = "nsa.sizes";
+    /// On a function: comparisons that the named sizes meet.
+    static constexpr ::llvm::StringLiteral kAssumeAttrName = "nsa.assume";
+    /// On a module: a lowering may drop the checks that it can prove.
+    static constexpr ::llvm::StringLiteral kSolvedAttrName = "nsa.solved";
+    /// On an op about to be lowered: the messages of the checks not to emit,
+    /// or no value for all.
+    static constexpr ::llvm::StringLiteral kProvenAttrName = "nsa.proven";
+    /// On an op about to be lowered: for each size of its operands, the place
+    /// of the first that equals it.
+    static constexpr ::llvm::StringLiteral kEqualAttrName = "nsa.equal_sizes";
 
   private:
     void addBytecodeInterface();
@@ -44,9 +56,8 @@ def NSA_Dialect : Dialect {
 def NSA_ShapeRuleOpInterface : OpInterface<"ShapeRuleOpInterface"> {
   let cppNamespace = "::mlir::nsa";
   let description = [{
-    An nsa operator, whose result shapes and requirements follow from one rule.
-    It is not meant for ops of other dialects, which join shape inference
-    through MLIR's standard interfaces.
+    An op whose result shapes and requirements follow from one rule. An op of
+    any dialect gets it, and MLIR's shape interfaces, from `NSA_ShapeRuleOp`.
   }];
   let methods = [
     InterfaceMethod<"Runs the op's shape rule on `evaluator`.",

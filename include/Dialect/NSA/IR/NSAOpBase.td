@@ -3,10 +3,7 @@
 #ifndef DIALECT_NSA_IR_NSAOPBASE_TD
 #define DIALECT_NSA_IR_NSAOPBASE_TD
 
-include "Dialect/NSA/IR/NSABase.td"
-include "mlir/Interfaces/InferTypeOpInterface.td"
-include "mlir/Interfaces/SideEffectInterfaces.td"
-include "mlir/Interfaces/ValueBoundsOpInterface.td"
+include "Dialect/NSA/Shape/ShapeRule.td"
 
 // As TensorOf<[F16, BF16, F32]>, without its search for the ShapedType
 // interface, which shows in the time to verify a large module.
@@ -42,89 +39,22 @@ def NSA_Pointwise : NativeOpTrait<"Pointwise"> {
   let cppNamespace = "::mlir::nsa";
 }
 
-// An operator defines `applyShapeRule`, from which its verifier and every shape
-// interface follow, and `lowerToLinalg`.
+// An operator defines `applyShapeRule` and `lowerToLinalg`.
 class NSA_Operator<string mnemonic, list<Trait> traits = []>
-    : Op<NSA_Dialect, mnemonic, traits # [
-    NSA_ShapeRuleOpInterface,
-    NoMemoryEffect,
-    DeclareOpInterfaceMethods<ConditionallySpeculatable>,
-    DeclareOpInterfaceMethods<InferTypeOpInterface,
-      ["refineReturnTypes"]>,
-    DeclareOpInterfaceMethods<InferShapedTypeOpInterface,
-      ["inferReturnTypeComponents"]>,
-    DeclareOpInterfaceMethods<ReifyRankedShapedTypeOpInterface,
-      ["reifyResultShapes"]>,
-    DeclareOpInterfaceMethods<ValueBoundsOpInterface,
-      ["populateBoundsForShapedValueDim"]>]> {
-  let hasVerifier = 1;
+    : NSA_ShapeRuleOp<NSA_Dialect, mnemonic, traits> {
   let hasCanonicalizer = 1;
 
-  let extraClassDeclaration = [{
-    static bool isCompatibleReturnTypes(::mlir::TypeRange lhs,
-                                        ::mlir::TypeRange rhs);
-    static void applyShapeRule(ShapeEvaluator &evaluator,
-                               const Properties &properties);
+  let extraClassDeclaration = shapeRuleDeclarations # [{
     ::llvm::SmallVector<::mlir::Value> lowerToLinalg(TensorBuilder &b,
                                                      IRShapeEvaluator &sizes);
-    static ::mlir::OperationName::VerifyRegionInvariantsFn
-    getVerifyRegionInvariantsFn();
   }];
 
-  let extraClassDefinition = [{
-    LogicalResult $cppClass::verify() { return verifyOperator(*this); }
+  let extraVerification = [{
+    if (failed(verifyAttributeNames(*this)))
+      return failure();
+  }];
 
-    OperationName::VerifyRegionInvariantsFn
-    $cppClass::getVerifyRegionInvariantsFn() {
-      return [](Operation *op) {
-        return verifyRegionsWithoutInference(cast<$cppClass>(op));
-      };
-    }
-
-    LogicalResult $cppClass::inferReturnTypes(
-        MLIRContext *, std::optional<Location> location, ValueRange operands,
-        DictionaryAttr attributes, OpaqueProperties properties, RegionRange,
-        SmallVectorImpl<Type> &types) {
-      return inferTypes(BoundRule<$cppClass>(attributes, properties), location,
-                        operands, types);
-    }
-
-    LogicalResult $cppClass::refineReturnTypes(
-        MLIRContext *, std::optional<Location> location, ValueRange operands,
-        DictionaryAttr attributes, OpaqueProperties properties, RegionRange,
-        SmallVectorImpl<Type> &types) {
-      return refineTypes(BoundRule<$cppClass>(attributes, properties), location,
-                         operands, types);
-    }
-
-    bool $cppClass::isCompatibleReturnTypes(TypeRange lhs, TypeRange rhs) {
-      return areCompatible(lhs, rhs);
-    }
-
-    LogicalResult $cppClass::inferReturnTypeComponents(
-        MLIRContext *, std::optional<Location> location,
-        ValueShapeRange operands, DictionaryAttr attributes,
-        OpaqueProperties properties, RegionRange,
-        SmallVectorImpl<ShapedTypeComponents> &components) {
-      return inferComponents(BoundRule<$cppClass>(attributes, properties),
-                             location, operands, components);
-    }
-
-    LogicalResult $cppClass::reifyResultShapes(
-        OpBuilder &builder, ReifiedRankedShapedTypeDims &shapes) {
-      return reifyShapes(*this, builder, shapes);
-    }
-
-    void $cppClass::populateBoundsForShapedValueDim(
-        Value value, int64_t dim, ValueBoundsConstraintSet &constraints) {
-      populateBounds(*this, cast<OpResult>(value), dim, constraints);
-    }
-
-    Speculation::Speculatability $cppClass::getSpeculatability() {
-      return isProvenValid(*this) ? Speculation::Speculatable
-                                  : Speculation::NotSpeculatable;
-    }
-
+  let extraClassDefinition = shapeRuleDefinitions # [{
     void $cppClass::getCanonicalizationPatterns(RewritePatternSet &patterns,
                                                 MLIRContext *) {
       populateCanonicalization(patterns, getOperationName());

@@ -174,6 +174,7 @@ def NSA_FeedsRepeatOp : NSA_Operator<"feeds_repeat", [
 }
 
 include "Dialect/NSA/IR/NSAAttentionOps.td"
+include "Dialect/NSA/IR/NSASizeOps.td"
 
 def NSA_CheckOp : Op<NSA_Dialect, "check", [MemoryEffects<[MemWrite]>]> {
   let summary = "A run-time check that reports the values it found";

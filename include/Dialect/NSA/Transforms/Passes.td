@@ -78,6 +78,68 @@ def InferShapesPass : Pass<"nsa-infer-shapes", "::mlir::ModuleOp"> {
   ];
 }
 
+def SolveSizesPass : Pass<"nsa-solve-sizes", "::mlir::ModuleOp"> {
+  let summary = "Infer shapes, and relate the sizes that stay unknown";
+  let description = [{
+    Runs `--nsa-infer-shapes`, and then gives each dynamic size a formula. What
+    an op requires flows backwards, as far as the op is sure to run: types
+    become sharper, and a `tensor.dim` or `arith.cmpi` that is proven becomes a
+    constant. An `nsa.expect_sizes` keeps each fact checked that a change relied
+    on. Uses that contradict each other, or an assumption, are an error.
+
+    If some run-time check is proven, the module is marked `nsa.solved`, and
+    `--convert-nsa-to-linalg` leaves such checks out.
+
+    ```mlir
+    func.func @main(%x: tensor<?x4x64xf32>, %w: tensor<*xf32>) -> tensor<*xf32> {
+      %y = nsa.compress %x, %w block_size(32) stride(16)
+          : (tensor<?x4x64xf32>, tensor<*xf32>) -> tensor<*xf32>
+      return %y : tensor<*xf32>
+    }
+    ```
+
+    gets the signature
+    `(tensor<?x4x64xf32>, tensor<32x4xf32>) -> tensor<?x4x64xf32>`.
+  }];
+  let dependentDialects = ["::mlir::nsa::NSADialect"];
+  let options = [
+    Option<"keepSignatures", "keep-signatures", "bool", "false",
+      "Leave the argument and result types of public functions as they are">,
+    Option<"maxSpecializations", "max-specializations", "unsigned", "16",
+      "The most specialised copies of one function; further callers share a "
+      "general one">
+  ];
+}
+
+def ExpandDeclarationsPass
+    : Pass<"nsa-expand-declarations", "::mlir::ModuleOp"> {
+  let summary = "Turn nsa.sizes and nsa.assume into ops";
+  let description = [{
+    Replaces each function's `nsa.sizes` and `nsa.assume` by an
+    `nsa.expect_sizes` on entry, and by casts to the ranks and constant sizes
+    that they give. Both pipelines run it before `--nsa-infer-shapes`.
+  }];
+  let dependentDialects = ["::mlir::nsa::NSADialect"];
+}
+
+def EmitChecksPass : Pass<"nsa-emit-checks", "::mlir::ModuleOp"> {
+  let summary = "Check before each op what the code before it has not proven";
+  let description = [{
+    For each op with a shape rule, a host's op too, emits an `nsa.check` for
+    each requirement that does not follow from earlier ones. The op is marked
+    `nsa.proven` and `nsa.equal_sizes`, so that its lowering emits no check and
+    no needless broadcast. A proven `arith.cmpi` becomes a constant.
+
+    The marks hold only for the operands that the op has now: run this pass just
+    before the lowering.
+  }];
+  let dependentDialects = ["::mlir::nsa::NSADialect"];
+  let options = [
+    Option<"inLowerings", "in-lowerings", "bool", "false",
+      "Only mark what is proven, for a lowering that checks each op in order">
+  ];
+}
+
 def SetTargetPass : Pass<"nsa-set-target", "::mlir::ModuleOp"> {
   let summary = "Record the Ascend chip that the module is meant for";
   let description = [{

@@ -16,7 +16,7 @@ using namespace mlir::nsa::inference;
 /// may cross the whole module.
 static constexpr unsigned kMaxTraced = 50;
 
-static void explainGuard(Diagnostic &warning, Operation *guard) {
+void inference::explainGuard(Diagnostic &warning, Operation *guard) {
   Diagnostic &note = warning.attachNote(guard->getLoc());
   if (isa<FunctionOpInterface>(guard))
     note << "this is only a warning, since the function may never be called";

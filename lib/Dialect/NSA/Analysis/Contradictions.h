@@ -11,6 +11,9 @@ namespace mlir::nsa::inference {
 /// an error if the op is sure to run, else as a warning. Fails on an error.
 LogicalResult reportContradictions(const Solver &solver);
 
+/// Says why a contradiction under `guard` is no error.
+void explainGuard(Diagnostic &warning, Operation *guard);
+
 } // namespace mlir::nsa::inference
 
 #endif // LIB_DIALECT_NSA_ANALYSIS_CONTRADICTIONS_H

@@ -2,10 +2,9 @@
 
 #include "Dialect/NSA/Analysis/FlowGraph.h"
 
+#include "Dialect/NSA/Analysis/Edges.h"
 #include "mlir/IR/BuiltinOps.h"
-#include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
-#include "mlir/Interfaces/LoopLikeInterface.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 
 using namespace mlir;
@@ -15,69 +14,6 @@ using namespace mlir::nsa::inference;
 static bool hasOwnGraph(Operation *op) {
   return op->getNumRegions() != 0 && isa<ModuleOp, FunctionOpInterface>(op) &&
          op->hasTrait<OpTrait::IsIsolatedFromAbove>();
-}
-
-/// The terminators that leave `region`.
-static SmallVector<Operation *> getExits(Region &region) {
-  SmallVector<Operation *> exits;
-  for (Block &block : region)
-    if (!block.empty() && block.hasNoSuccessors())
-      exits.push_back(&block.back());
-  return exits;
-}
-
-/// Adds the edges that a loop leaves out when it knows its trip count. They are
-/// never taken, but the types along them must match all the same.
-static void addLoopEdges(LoopLikeOpInterface loop,
-                         RegionBranchSuccessorMapping &edges) {
-  std::optional<MutableArrayRef<OpOperand>> yielded =
-      loop.getYieldedValuesMutable();
-  // With a second region, the results need not be the carried values.
-  if (!yielded || loop->getNumRegions() != 1)
-    return;
-  for (auto [init, carried, next, result] :
-       llvm::zip(loop.getInitsMutable(), loop.getRegionIterArgs(), *yielded,
-                 loop->getResults())) {
-    edges[&init].append({carried, result});
-    edges[&next].append({carried, result});
-  }
-}
-
-/// Where `op` and its terminators forward their operands; nothing unless that
-/// is known for every tensor that leaves a region.
-static RegionBranchSuccessorMapping getRegionEdges(RegionBranchOpInterface op) {
-  RegionBranchSuccessorMapping edges;
-  op.getSuccessorOperandInputMapping(edges);
-  if (auto loop = dyn_cast<LoopLikeOpInterface>(*op))
-    addLoopEdges(loop, edges);
-
-  auto isLost = [&](OpOperand &operand) {
-    return isa<TensorType>(operand.get().getType()) &&
-           !edges.contains(&operand);
-  };
-  for (Region &region : op->getRegions())
-    for (Operation *exit : getExits(region))
-      if (!isa<RegionBranchTerminatorOpInterface>(exit) ||
-          llvm::any_of(exit->getOpOperands(), isLost))
-        return RegionBranchSuccessorMapping();
-  return edges;
-}
-
-/// The operands that `argument` receives; none unless all are known.
-static SmallVector<OpOperand *> getBranchOperands(BlockArgument argument) {
-  SmallVector<OpOperand *> sources;
-  unsigned index = argument.getArgNumber();
-  for (BlockOperand &edge : argument.getOwner()->getUses()) {
-    auto branch = dyn_cast<BranchOpInterface>(edge.getOwner());
-    if (!branch)
-      return {};
-    SuccessorOperands passed =
-        branch.getSuccessorOperands(edge.getOperandNumber());
-    if (passed.isOperandProduced(index))
-      return {};
-    sources.push_back(&branch->getOpOperand(passed.getOperandIndex(index)));
-  }
-  return sources;
 }
 
 class FlowGraph::Builder {
@@ -161,14 +97,7 @@ private:
       place(argument, slot);
     }
 
-    SmallVector<Operation *> returns = getExits(function.getFunctionBody());
-    llvm::erase_if(returns,
-                   [](Operation *exit) { return !exit->getNumOperands(); });
-    if (!llvm::all_of(returns, [&](Operation *exit) {
-          return exit->hasTrait<OpTrait::ReturnLike>() &&
-                 exit->getNumOperands() == graph.numResults;
-        }))
-      returns.clear();
+    SmallVector<Operation *> returns = getReturns(function);
     for (auto [index, type] : llvm::enumerate(function.getResultTypes())) {
       SmallVector<OpOperand *> sources;
       for (Operation *exit : returns)

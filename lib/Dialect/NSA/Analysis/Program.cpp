@@ -87,7 +87,6 @@ void Program::addSymbolUse(Operation *user, SymbolRefAttr name,
 }
 
 void Program::addUnreachedRoots() {
-  DenseSet<Function *> called;
   called.insert_range(llvm::make_second_range(callees));
   SetVector<Function *> reached;
   for (Function &function : functions) {

@@ -41,6 +41,10 @@ public:
   const Function *getCallee(Operation *call) const {
     return callees.lookup(call);
   }
+  /// Whether some call that inference follows runs `function`.
+  bool isCalled(Operation *function) const {
+    return called.contains(functionsByOp.lookup(function));
+  }
 
 private:
   void addSymbolUse(Operation *user, SymbolRefAttr name,
@@ -50,6 +54,7 @@ private:
   std::deque<Function> functions;
   DenseMap<Operation *, Function *> functionsByOp;
   DenseMap<Operation *, Function *> callees;
+  DenseSet<Function *> called;
 };
 
 } // namespace mlir::nsa::inference

@@ -40,7 +40,7 @@ static Transfer transferOperator(Operation *op, ArrayRef<Fact> operands,
 
 static Transfer transferUpstream(Operation *op, ArrayRef<Fact> operands) {
   Transfer outcome = transferOperator(op, operands, std::nullopt);
-  if (outcome.fault || !outcome.results.empty())
+  if (outcome.fault || outcome.results.size() == op->getNumResults())
     return outcome;
   outcome = keepDeclared(op);
   auto type = dyn_cast<RankedTensorType>(operands.front().type);

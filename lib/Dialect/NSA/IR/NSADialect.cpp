@@ -5,6 +5,7 @@
 #include "Dialect/NSA/IR/AttributeNames.h"
 #include "Dialect/NSA/IR/Chip.h"
 #include "Dialect/NSA/IR/NSAOps.h"
+#include "Dialect/NSA/Shape/Declaration.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -53,15 +54,44 @@ void NSADialect::initialize() {
   addBytecodeInterface();
 }
 
+static LogicalResult verifyDeclaredSizes(Operation *op, StringRef name) {
+  auto function = dyn_cast<FunctionOpInterface>(op);
+  if (!function)
+    return op->emitError("expected '")
+           << name << "' on a function, but found it on '" << op->getName()
+           << "'";
+  FailureOr<SizeDeclaration> declaration = SizeDeclaration::read(function);
+  if (failed(declaration))
+    return failure();
+  return declaration->verify(function.getArgumentTypes(), op->getLoc());
+}
+
+static LogicalResult verifyProof(Operation *op, NamedAttribute attr) {
+  auto messages = dyn_cast<ArrayAttr>(attr.getValue());
+  if (attr.getName() == NSADialect::kProvenAttrName
+          ? isa<UnitAttr>(attr.getValue()) ||
+                (messages && llvm::all_of(messages, llvm::IsaPred<StringAttr>))
+          : isa<DenseI32ArrayAttr>(attr.getValue()))
+    return success();
+  return op->emitError("expected '")
+         << attr.getName().getValue()
+         << "' as --nsa-emit-checks writes it, but found " << attr.getValue();
+}
+
 LogicalResult NSADialect::verifyOperationAttribute(Operation *op,
                                                    NamedAttribute attr) {
   StringRef name = attr.getName();
-  if (name == kSharedAttrName)
+  if (name == kSharedAttrName || name == kSolvedAttrName)
     return success();
+  if (name == kAssumeAttrName)
+    return verifyDeclaredSizes(op, name);
+  if (name == kProvenAttrName || name == kEqualAttrName)
+    return verifyProof(op, attr);
   if (name != kTargetAttrName && name != kOriginAttrName)
     return op->emitError("unknown attribute '")
            << name << "'; expected '" << kTargetAttrName << "', '"
-           << kOriginAttrName << "' or '" << kSharedAttrName << "'";
+           << kOriginAttrName << "', '" << kSharedAttrName << "' or '"
+           << kAssumeAttrName << "'";
 
   auto text = dyn_cast<StringAttr>(attr.getValue());
   if (!text)
@@ -81,9 +111,16 @@ LogicalResult NSADialect::verifyOperationAttribute(Operation *op,
 LogicalResult NSADialect::verifyRegionArgAttribute(Operation *op, unsigned,
                                                    unsigned argument,
                                                    NamedAttribute attr) {
+  auto function = dyn_cast<FunctionOpInterface>(op);
+  if (attr.getName() == kSizesAttrName) {
+    // The first argument that has sizes verifies those of all.
+    for (unsigned earlier = argument; function && earlier-- > 0;)
+      if (function.getArgAttr(earlier, kSizesAttrName))
+        return success();
+    return verifyDeclaredSizes(op, kSizesAttrName);
+  }
   if (attr.getName() != kDonatedAttrName)
     return success();
-  auto function = dyn_cast<FunctionOpInterface>(op);
   if (!isa<UnitAttr>(attr.getValue()) || !function ||
       !isa<BaseMemRefType, TensorType>(function.getArgumentTypes()[argument]))
     return op->emitError("expected '")
@@ -96,9 +133,9 @@ LogicalResult NSADialect::verifyRegionArgAttribute(Operation *op, unsigned,
 LogicalResult NSADialect::verifyRegionResultAttribute(Operation *op, unsigned,
                                                       unsigned result,
                                                       NamedAttribute attr) {
-  if (attr.getName() != kDonatedAttrName)
+  if (attr.getName() != kDonatedAttrName && attr.getName() != kSizesAttrName)
     return success();
   return op->emitError("expected '")
-         << kDonatedAttrName << "' on an argument, but found it on result #"
-         << result;
+         << attr.getName().getValue()
+         << "' on an argument, but found it on result #" << result;
 }

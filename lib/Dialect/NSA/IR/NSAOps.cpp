@@ -57,15 +57,6 @@ static ParseResult parseNumber(OpAsmParser &parser, FloatAttr &attr) {
   return success();
 }
 
-static LogicalResult verifyOperator(ShapeRuleOpInterface op) {
-  if (failed(verifyAttributeNames(op)))
-    return failure();
-  if (std::optional<ShapeFault> fault =
-          findTypeFault(op, op->getOperandTypes(), op->getResultTypes()))
-    return op.emitOpError(fault->message);
-  return success();
-}
-
 #include "Dialect/NSA/IR/NSAInterfaces.cpp.inc"
 
 #define GET_OP_CLASSES

@@ -42,31 +42,38 @@ std::optional<ShapeFault> nsa::findTypeFault(ShapeRuleOpInterface op,
   return evaluator.getFault();
 }
 
-bool nsa::isProvenValid(ShapeRuleOpInterface op) {
+LogicalResult nsa::detail::verifyShapeRule(ShapeRuleOpInterface op) {
+  if (std::optional<ShapeFault> fault =
+          findTypeFault(op, op->getOperandTypes(), op->getResultTypes()))
+    return op.emitOpError(fault->message);
+  return success();
+}
+
+bool nsa::detail::isProvenValid(ShapeRuleOpInterface op) {
   ShapeEvaluator evaluator(op.getOperation());
   evaluator.run(op);
   return evaluator.isProven();
 }
 
-bool nsa::areCompatible(TypeRange lhs, TypeRange rhs) {
+bool nsa::detail::areCompatible(TypeRange lhs, TypeRange rhs) {
   return llvm::equal(lhs, rhs, [](Type a, Type b) {
     return getMostSpecificType(a, b) != nullptr;
   });
 }
 
-LogicalResult nsa::inferTypes(const ShapeRule &rule,
-                              std::optional<Location> location,
-                              ValueRange operands,
-                              SmallVectorImpl<Type> &types) {
+LogicalResult nsa::detail::inferTypes(const ShapeRule &rule,
+                                      std::optional<Location> location,
+                                      ValueRange operands,
+                                      SmallVectorImpl<Type> &types) {
   ShapeEvaluator evaluator(describeOperands(operands));
   rule.apply(evaluator);
   return collectTypes(evaluator, rule.getOpName(), location, types);
 }
 
-LogicalResult nsa::refineTypes(const ShapeRule &rule,
-                               std::optional<Location> location,
-                               ValueRange operands,
-                               SmallVectorImpl<Type> &types) {
+LogicalResult nsa::detail::refineTypes(const ShapeRule &rule,
+                                       std::optional<Location> location,
+                                       ValueRange operands,
+                                       SmallVectorImpl<Type> &types) {
   ShapeEvaluator evaluator(operands.getTypes());
   rule.apply(evaluator);
   if (!types.empty())
@@ -74,10 +81,10 @@ LogicalResult nsa::refineTypes(const ShapeRule &rule,
   return collectTypes(evaluator, rule.getOpName(), location, types);
 }
 
-LogicalResult
-nsa::inferComponents(const ShapeRule &rule, std::optional<Location> location,
-                     ValueShapeRange operands,
-                     SmallVectorImpl<ShapedTypeComponents> &components) {
+LogicalResult nsa::detail::inferComponents(
+    const ShapeRule &rule, std::optional<Location> location,
+    ValueShapeRange operands,
+    SmallVectorImpl<ShapedTypeComponents> &components) {
   // The caller may know sharper shapes than the operands' types show.
   SmallVector<OperandInfo, 4> infos = describeOperands(operands.getValues());
   for (auto [index, info] : llvm::enumerate(infos)) {
@@ -107,8 +114,9 @@ nsa::inferComponents(const ShapeRule &rule, std::optional<Location> location,
   return success();
 }
 
-LogicalResult nsa::reifyShapes(ShapeRuleOpInterface op, OpBuilder &builder,
-                               ReifiedRankedShapedTypeDims &shapes) {
+LogicalResult nsa::detail::reifyShapes(ShapeRuleOpInterface op,
+                                       OpBuilder &builder,
+                                       ReifiedRankedShapedTypeDims &shapes) {
   // A dry run, so that a failure leaves no IR behind.
   ShapeEvaluator probe(op.getOperation());
   op.evaluateShapeRule(probe);
@@ -138,8 +146,9 @@ LogicalResult nsa::reifyShapes(ShapeRuleOpInterface op, OpBuilder &builder,
   return success();
 }
 
-void nsa::populateBounds(ShapeRuleOpInterface op, OpResult result, int64_t dim,
-                         ValueBoundsConstraintSet &constraints) {
+void nsa::detail::populateBounds(ShapeRuleOpInterface op, OpResult result,
+                                 int64_t dim,
+                                 ValueBoundsConstraintSet &constraints) {
   ShapeEvaluator evaluator(op.getOperation());
   evaluator.run(op);
   if (evaluator.getFault())

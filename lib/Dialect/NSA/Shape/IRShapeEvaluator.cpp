@@ -9,10 +9,24 @@
 using namespace mlir;
 using namespace mlir::nsa;
 
+IRShapeEvaluator::IRShapeEvaluator(CodeBuilder &b, Operation *op,
+                                   bool emitsChecks)
+    : ShapeEvaluator(op), b(b), op(op), emitsChecks(emitsChecks) {
+  if (auto equal =
+          op->getAttrOfType<DenseI32ArrayAttr>(NSADialect::kEqualAttrName))
+    setEqualSizes(equal);
+}
+
 Shape IRShapeEvaluator::getResultShape(unsigned index) const {
   const std::optional<Shape> &inferred = getResults()[index].shape;
-  if (!getFault())
-    return *inferred;
+  if (!getFault()) {
+    Shape shape = *inferred;
+    for (Value operand : op->getOperands())
+      if (auto counted = operand.getDefiningOp<WithRowsOp>();
+          counted && index == 0 && !shape.empty() && !shape[0].known)
+        shape[0] = Value(counted.getRows());
+    return shape;
+  }
   auto declared = cast<TensorType>(op->getResult(index).getType());
   if (!declared.hasRank())
     return Shape(inferred ? inferred->size() : 1, 0);
@@ -25,6 +39,10 @@ Shape IRShapeEvaluator::getOperandShape(OpOperand &operand) {
   return *getShapeIfRanked({operand.getOperandNumber(), "operand",
                             cast<TensorType>(operand.get().getType()),
                             /*elementType=*/nullptr});
+}
+
+Size IRShapeEvaluator::readRank(unsigned operand) {
+  return b.createOrFold<tensor::RankOp>(getOperandValue(operand));
 }
 
 Size IRShapeEvaluator::readSize(unsigned operand, int64_t dim) {
@@ -104,9 +122,17 @@ Shape IRShapeEvaluator::emitLoop(const Size &count, ArrayRef<Size> state,
   return Shape(results.begin(), results.end());
 }
 
+bool IRShapeEvaluator::isProvenEarlier(const Twine &message) const {
+  Attribute proven = op->getAttr(NSADialect::kProvenAttrName);
+  if (auto messages = dyn_cast_if_present<ArrayAttr>(proven))
+    return llvm::is_contained(messages.getAsValueRange<StringAttr>(),
+                              message.str());
+  return isa_and_present<UnitAttr>(proven);
+}
+
 void IRShapeEvaluator::emitCheck(Condition condition, const Twine &message,
                                  ArrayRef<Size> sizes) {
-  if (!emitsChecks)
+  if (!emitsChecks || isProvenEarlier(message))
     return;
   SmallVector<Value> values;
   for (const Size &size : sizes)

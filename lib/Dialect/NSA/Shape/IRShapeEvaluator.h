@@ -13,11 +13,13 @@ namespace mlir::nsa {
 ///
 /// A requirement known to fail becomes a check too, as its op may never run.
 /// `getFault()` then tells the caller that the sizes mean nothing.
+///
+/// It takes the op's `nsa.proven`, `nsa.equal_sizes` and `nsa.with_rows` on
+/// trust.
 class IRShapeEvaluator : public ShapeEvaluator {
 public:
   /// Emits at the insertion point of `b`.
-  IRShapeEvaluator(CodeBuilder &b, Operation *op, bool emitsChecks)
-      : ShapeEvaluator(op), b(b), op(op), emitsChecks(emitsChecks) {}
+  IRShapeEvaluator(CodeBuilder &b, Operation *op, bool emitsChecks);
 
   /// The shape of a ranked operand.
   Shape getOperandShape(OpOperand &operand);
@@ -29,6 +31,7 @@ public:
   Size readEntry(unsigned operand, ArrayRef<Size> position) override;
 
 protected:
+  Size readRank(unsigned operand) override;
   Size readSize(unsigned operand, int64_t dim) override;
   Size readIndex(unsigned operand) override;
   Size emit(Arithmetic kind, const Size &lhs, const Size &rhs) override;
@@ -45,6 +48,8 @@ protected:
   Operation *op;
 
 private:
+  bool isProvenEarlier(const Twine &message) const;
+
   bool emitsChecks;
 };
 

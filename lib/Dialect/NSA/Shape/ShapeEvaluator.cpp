@@ -108,7 +108,11 @@ Shape ShapeEvaluator::getShape(const RuleOperand &operand, int64_t rank) {
   Shape shape;
   auto ranked = dyn_cast_if_present<RankedTensorType>(operand.type);
   if (operand.type && !ranked) {
-    hasOpenRequirement = true;
+    Size found = readRank(operand.index);
+    require(equal(found, rank),
+            "expected '" + operand.name +
+                "' to have rank {}, but found rank {}",
+            {rank, found});
     readShape(operand, SmallVector<int64_t>(rank, ShapedType::kDynamic), shape);
   } else if (ranked && ranked.getRank() == rank) {
     readShape(operand, ranked.getShape(), shape);
@@ -299,6 +303,17 @@ Size ShapeEvaluator::product(ArrayRef<Size> sizes) {
   return result;
 }
 
+std::optional<int32_t>
+ShapeEvaluator::getSizeClass(const Origin &origin) const {
+  size_t place = origin.dim;
+  for (const OperandInfo &earlier :
+       ArrayRef(operands).take_front(origin.operand))
+    if (auto type = dyn_cast<RankedTensorType>(earlier.type))
+      place += type.getRank();
+  return place < sizeClasses.size() ? std::optional(sizeClasses[place])
+                                    : std::nullopt;
+}
+
 bool ShapeEvaluator::areSame(const Size &lhs, const Size &rhs) const {
   if (lhs.known || rhs.known)
     return lhs.known == rhs.known;
@@ -307,7 +322,12 @@ bool ShapeEvaluator::areSame(const Size &lhs, const Size &rhs) const {
   if (!lhs.origin || !rhs.origin)
     return false;
   const Origin &a = *lhs.origin, &b = *rhs.origin;
-  return !a.isDerived && !b.isDerived && a.dim >= 0 && a.dim == b.dim &&
+  if (a.isDerived || b.isDerived || a.dim < 0 || b.dim < 0)
+    return false;
+  if (!sizeClasses.empty() && getSizeClass(a) &&
+      getSizeClass(a) == getSizeClass(b))
+    return true;
+  return a.dim == b.dim &&
          (a.operand == b.operand ||
           (!values.empty() && values[a.operand] == values[b.operand]));
 }
@@ -401,6 +421,12 @@ void ShapeEvaluator::require(Condition condition, const Twine &message,
   fault = ShapeFault{substituteKnown(message, sizes), origins};
 }
 
+void ShapeEvaluator::requireFit(Condition condition, const Twine &message,
+                                ArrayRef<Size> sizes) {
+  llvm::SaveAndRestore ruling(isRulingOutOverflow, true);
+  require(condition, message, sizes);
+}
+
 Size ShapeEvaluator::expectSize(const RuleOperand &operand,
                                 ArrayRef<Size> shape, unsigned dim,
                                 const Size &expected, const Twine &reason) {
@@ -426,10 +452,10 @@ void ShapeEvaluator::expectCountable(ArrayRef<Size> shape, const Twine &what) {
   Condition hasZero = isEmpty(shape);
   Size count = shape.front();
   for (const Size &size : shape.drop_front()) {
-    require(either(hasZero, atMost(size, div(kMaxSize, max(count, 1)))),
-            "expected the number of elements of " + what +
-                " to fit in 64 bits, but {} times {} overflows",
-            {count, size});
+    requireFit(either(hasZero, atMost(size, div(kMaxSize, max(count, 1)))),
+               "expected the number of elements of " + what +
+                   " to fit in 64 bits, but {} times {} overflows",
+               {count, size});
     count = select(hasZero, 0, count);
     count = mul(count, size);
   }
@@ -441,10 +467,10 @@ Size ShapeEvaluator::addCount(const RuleOperand &list, const Size &position,
           "expected entry {} of '" + list.name +
               "' to be at least 0, but found the negative value {}",
           {position, entry});
-  require(atMost(entry, sub(kMaxSize, total)),
-          "expected the sum of '" + list.name +
-              "' to fit in 64 bits, but {} plus {} overflows",
-          {total, entry});
+  requireFit(atMost(entry, sub(kMaxSize, total)),
+             "expected the sum of '" + list.name +
+                 "' to fit in 64 bits, but {} plus {} overflows",
+             {total, entry});
   return add(total, entry);
 }
 

@@ -26,25 +26,11 @@ static void requireIndex(ShapeEvaluator &evaluator, const Size &index,
       {end, index});
 }
 
-/// The sum of two sizes, neither of which is negative.
-static Size addSizes(ShapeEvaluator &evaluator, const Size &lhs,
-                     const Size &rhs) {
-  evaluator.require(evaluator.atMost(rhs, evaluator.sub(INT64_MAX, lhs)),
-                    "expected a size to fit in 64 bits, but {} plus {} "
-                    "overflows",
-                    {lhs, rhs});
-  return evaluator.add(lhs, rhs);
-}
-
 static Size multiplySizes(ShapeEvaluator &evaluator, ArrayRef<Size> sizes) {
   if (sizes.size() == 1)
     return sizes.front();
   evaluator.expectCountable(sizes, "a group of dimensions");
-  // With a size of 0, the other sizes' product may still overflow.
-  Size product = evaluator.select(evaluator.isEmpty(sizes), 0, 1);
-  for (const Size &size : sizes)
-    product = evaluator.mul(product, size);
-  return product;
+  return evaluator.product(sizes);
 }
 
 static void requireElements(ShapeEvaluator &evaluator, ArrayRef<Size> sizes,
@@ -160,14 +146,18 @@ static void sizedRule(ShapeEvaluator &evaluator, Operation *op) {
   addResultOf(evaluator, op->getResult(0), shape);
 }
 
-static void concatRule(ShapeEvaluator &evaluator, tensor::ConcatOp op) {
+void nsa::concatenate(ShapeEvaluator &evaluator, Operation *op, size_t axis) {
   Shape shape = readShape(evaluator, op->getOpOperand(0));
   for (OpOperand &operand : op->getOpOperands().drop_front())
     for (auto [dim, size] : llvm::enumerate(readShape(evaluator, operand)))
-      shape[dim] = dim == op.getDim()
+      shape[dim] = dim == axis
                        ? addSizes(evaluator, shape[dim], size)
                        : expectDim(evaluator, operand, dim, size, shape[dim]);
-  addResultOf(evaluator, op, shape);
+  addResultOf(evaluator, op->getResult(0), shape);
+}
+
+static void concatRule(ShapeEvaluator &evaluator, tensor::ConcatOp op) {
+  concatenate(evaluator, op, op.getDim());
 }
 
 static void padRule(ShapeEvaluator &evaluator, tensor::PadOp op) {

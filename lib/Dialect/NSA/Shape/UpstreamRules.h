@@ -15,11 +15,27 @@ namespace mlir::nsa {
 
 using UpstreamRule = void (*)(ShapeEvaluator &, Operation *);
 
-/// The rule of a tensor or linalg op, or null if it has none.
+/// The rule of a tensor or linalg op, or of `nsa.expect_sizes`, or null.
 UpstreamRule findUpstreamRule(Operation *op);
 
-/// Runs the rule that `op` must have, and requires its declared result types.
-void runUpstreamRule(ShapeEvaluator &evaluator, Operation *op);
+/// The rule of a cast or an elementwise op, or null. Inference has its own way
+/// with these.
+UpstreamRule findSameShapeRule(Operation *op);
+
+/// The rule of a TOSA op, or null. Only symbolic sizes need it: inference asks
+/// the op itself, and run-time checks come from what it is lowered to.
+UpstreamRule findTosaRule(Operation *op);
+
+/// Runs `rule`, and requires the declared result types of `op`.
+void runUpstreamRule(ShapeEvaluator &evaluator, Operation *op,
+                     UpstreamRule rule);
+inline void runUpstreamRule(ShapeEvaluator &evaluator, Operation *op) {
+  runUpstreamRule(evaluator, op, findUpstreamRule(op));
+}
+
+/// The rule from which the run-time checks of `op` follow, whatever its
+/// dialect, or null.
+UpstreamRule findCheckedRule(Operation *op);
 
 /// \name What the rules share
 /// @{
@@ -43,6 +59,12 @@ Shape readMixed(ShapeEvaluator &evaluator, ArrayRef<int64_t> sizes,
 /// Gives the better known of the two.
 Size expectDim(ShapeEvaluator &evaluator, OpOperand &operand, unsigned dim,
                const Size &found, const Size &expected);
+
+/// The sum of two sizes, neither of which is negative.
+Size addSizes(ShapeEvaluator &evaluator, const Size &lhs, const Size &rhs);
+
+/// The rule of an op that joins all its operands along `axis`.
+void concatenate(ShapeEvaluator &evaluator, Operation *op, size_t axis);
 
 void addResultOf(ShapeEvaluator &evaluator, Value result, ArrayRef<Size> shape);
 /// @}

@@ -1,7 +1,8 @@
 //===- InferShapes.cpp - Sharpening types through a module ----------------===//
 
 #include "Dialect/NSA/Analysis/Contradictions.h"
-#include "Dialect/NSA/Transforms/Passes.h"
+#include "Dialect/NSA/Shape/Declaration.h"
+#include "Dialect/NSA/Transforms/Inference.h"
 #include "Dialect/NSA/Transforms/Rewrite.h"
 
 namespace mlir::nsa {
@@ -12,18 +13,45 @@ namespace mlir::nsa {
 using namespace mlir;
 using namespace mlir::nsa;
 
+static LogicalResult solveAndRewrite(ModuleOp module,
+                                     const InferShapesPassOptions &options,
+                                     bool reports) {
+  inference::Program program(module, options.keepSignatures);
+  inference::Solver solver(program, options.maxSpecializations);
+  solver.solve();
+  if (reports && failed(inference::reportContradictions(solver)))
+    return failure();
+  solver.solveDeadCode();
+  inference::rewrite(solver);
+  return success();
+}
+
+LogicalResult nsa::inferShapes(ModuleOp module,
+                               const InferShapesPassOptions &options,
+                               bool reports) {
+  // As an op on entry, a declaration is checked against each call.
+  forEachDeclaring(module, expectDeclaredSizes);
+  LogicalResult result = solveAndRewrite(module, options, reports);
+  forEachDeclaring(module, [](FunctionOpInterface function) {
+    ShapeEvaluator evaluator(TypeRange(function.getArgumentTypes()));
+    SizeDeclaration::read(function)->apply(evaluator);
+    // A call that may never run has given types that the verifier would refuse.
+    if (evaluator.getFault())
+      eraseDeclaredSizes(function);
+    else
+      (*function.front().getOps<ExpectSizesOp>().begin()).erase();
+  });
+  return result;
+}
+
 namespace {
 struct InferShapesPass final : nsa::impl::InferShapesPassBase<InferShapesPass> {
   using Base::Base;
 
   void runOnOperation() override {
-    inference::Program program(getOperation(), keepSignatures);
-    inference::Solver solver(program, maxSpecializations);
-    solver.solve();
-    if (failed(inference::reportContradictions(solver)))
-      return signalPassFailure();
-    solver.solveDeadCode();
-    inference::rewrite(solver);
+    if (failed(
+            inferShapes(getOperation(), {keepSignatures, maxSpecializations})))
+      signalPassFailure();
   }
 };
 } // namespace

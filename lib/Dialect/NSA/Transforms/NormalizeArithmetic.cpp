@@ -192,7 +192,7 @@ static void guardDivision(Operation *op) {
   if (!isSigned && !isa<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>(op))
     return;
   Type type = op->getResult(0).getType();
-  if (!type.isIntOrIndex())
+  if (!type.isIntOrIndex() || op->removeAttr(NSADialect::kProvenAttrName))
     return;
   CodeBuilder b(op);
   unsigned width = getWidth(type);

@@ -1,7 +1,8 @@
 //===- RefineArguments.cpp - Sharpening a function's arguments ------------===//
 
+#include "Dialect/NSA/Shape/Declaration.h"
 #include "Dialect/NSA/Shape/TypeMerging.h"
-#include "Dialect/NSA/Transforms/Passes.h"
+#include "Dialect/NSA/Transforms/Inference.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/ADT/StringExtras.h"
@@ -60,6 +61,21 @@ findCalls(FunctionOpInterface function, ArrayRef<Type> types) {
   return calls;
 }
 
+void nsa::setArgumentTypes(FunctionOpInterface function, ArrayRef<Type> types) {
+  auto builder = OpBuilder::atBlockBegin(&function.front());
+  for (auto [argument, type] :
+       llvm::zip_equal(function.getArguments(), types)) {
+    Type old = argument.getType();
+    argument.setType(type);
+    if (type == old || argument.use_empty())
+      continue;
+    auto cast =
+        tensor::CastOp::create(builder, argument.getLoc(), old, argument);
+    argument.replaceAllUsesExcept(cast, cast);
+  }
+  function.setType(function.cloneTypeWith(types, function.getResultTypes()));
+}
+
 LogicalResult nsa::refineArguments(FunctionOpInterface function,
                                    TypeRange types) {
   if (function.isExternal())
@@ -82,23 +98,16 @@ LogicalResult nsa::refineArguments(FunctionOpInterface function,
   }
   if (ArrayRef(merged) == function.getArgumentTypes())
     return success();
+  FailureOr<SizeDeclaration> declaration = SizeDeclaration::read(function);
+  if (failed(declaration) ||
+      failed(declaration->verify(merged, function.getLoc())))
+    return failure();
   FailureOr<SmallVector<CallOpInterface>> calls = findCalls(function, merged);
   if (failed(calls))
     return failure();
 
-  auto builder = OpBuilder::atBlockBegin(&function.front());
-  for (auto [argument, type] :
-       llvm::zip_equal(function.getArguments(), merged)) {
-    Type old = argument.getType();
-    argument.setType(type);
-    if (type == old || argument.use_empty())
-      continue;
-    auto cast =
-        tensor::CastOp::create(builder, argument.getLoc(), old, argument);
-    argument.replaceAllUsesExcept(cast, cast);
-  }
-  function.setType(function.cloneTypeWith(merged, function.getResultTypes()));
-
+  setArgumentTypes(function, merged);
+  OpBuilder builder(function.getContext());
   for (CallOpInterface call : *calls) {
     builder.setInsertionPoint(call);
     for (auto [operand, type] :

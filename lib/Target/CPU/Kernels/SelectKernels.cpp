@@ -51,7 +51,8 @@ struct SelectKernelsPass final
       return signalPassFailure();
     IRRewriter rewriter(&getContext());
     getOperation()->walk([&](ShapeRuleOpInterface op) {
-      if (failed(sharpenOperands(rewriter, op)))
+      if (!isa<NSADialect>(op->getDialect()) ||
+          failed(sharpenOperands(rewriter, op)))
         return;
       KernelBuilder b(op, *target);
       KernelEvaluator sizes(b, op);

@@ -4,6 +4,7 @@
 #include "Dialect/NSA/IR/Checks.h"
 #include "Dialect/NSA/Shape/IRShapeEvaluator.h"
 #include "Dialect/NSA/Shape/UpstreamRules.h"
+#include "Dialect/NSA/Transforms/EmitChecks.h"
 #include "Dialect/NSA/Transforms/ScalarWorkarounds.h"
 #include "Target/CPU/Tensors/GatherScatter.h"
 #include "Target/CPU/Tensors/Normalize.h"
@@ -23,63 +24,18 @@ namespace mlir::nsa {
 using namespace mlir;
 using namespace mlir::nsa;
 
-static void requireSize(CodeBuilder &b, OpOperand &operand, int64_t dim,
-                        Value expected) {
-  Value found = b.createOrFold<tensor::DimOp>(operand.get(), dim);
-  buildCheck(b, operand.getOwner(), b.equal(found, expected),
-             "expected dimension " + Twine(dim) + " of operand #" +
-                 Twine(operand.getOperandNumber()) + " to be {}, but found {}",
-             {expected, found});
-}
-
-/// Checks `operand` against the static sizes of the result that takes its
-/// shape.
-static void requireDeclaredSizes(CodeBuilder &b, OpOperand &operand) {
-  for (Type declared : operand.getOwner()->getResultTypes())
-    if (auto type = dyn_cast<RankedTensorType>(declared))
-      for (auto [dim, size] : llvm::enumerate(type.getShape()))
-        if (ShapedType::isStatic(size))
-          requireSize(b, operand, dim, b.index(size));
-}
-
-static void guardCast(CodeBuilder &b, tensor::CastOp cast) {
-  if (!cast.getType().hasRank())
-    return;
-  Value rank = b.createOrFold<tensor::RankOp>(cast.getSource());
-  Value expected = b.index(cast.getType().getRank());
-  buildCheck(b, cast, b.equal(rank, expected),
-             "expected an operand of rank {}, but found rank {}",
-             {expected, rank});
-  requireDeclaredSizes(b, cast.getSourceMutable());
-}
-
-static void guardElementwise(CodeBuilder &b, Operation *op) {
-  Value first;
-  for (OpOperand &operand : op->getOpOperands()) {
-    auto type = dyn_cast<RankedTensorType>(operand.get().getType());
-    if (!type)
-      continue;
-    if (!first) {
-      first = operand.get();
-      requireDeclaredSizes(b, operand);
-    }
-    for (int64_t dim = 0; first != operand.get() && dim < type.getRank(); ++dim)
-      requireSize(b, operand, dim, b.createOrFold<tensor::DimOp>(first, dim));
-  }
-}
-
 static void guardShapes(Operation *op) {
   CodeBuilder b(op);
   if (isa_and_present<scf::InParallelOp>(op->getParentOp()))
     b.setInsertionPoint(op->getParentOp());
-  if (findUpstreamRule(op)) {
+  if (isa<ShapeRuleOpInterface>(op) && isa<NSADialect>(op->getDialect()))
+    return;
+  if (UpstreamRule rule = findCheckedRule(op)) {
     IRShapeEvaluator evaluator(b, op, /*emitsChecks=*/true);
-    return runUpstreamRule(evaluator, op);
+    runUpstreamRule(evaluator, op, rule);
+    op->removeAttr(NSADialect::kProvenAttrName);
+    return;
   }
-  if (auto cast = dyn_cast<tensor::CastOp>(op))
-    return guardCast(b, cast);
-  if (op->hasTrait<OpTrait::Elementwise>() || isa<tensor::BitcastOp>(op))
-    return guardElementwise(b, op);
   if (auto verifiable = dyn_cast<RuntimeVerifiableOpInterface>(op))
     verifiable.generateRuntimeVerification(
         b, op->getLoc(), [](Operation *op, StringRef message) {
@@ -123,6 +79,7 @@ struct GuardPass final : nsa::impl::CPUGuardPassBase<GuardPass> {
     Operation *root = getOperation();
     if (root->walk(refuseUnsupported).wasInterrupted())
       return signalPassFailure();
+    lowerExpectations(root);
     expandGatherAndScatter(root);
     root->walk(guardShapes);
     normalizeUpstreamOps(root);

@@ -1,13 +1,16 @@
 //===- Size.h - The values that shape rules compute with --------*- C++ -*-===//
 
-#ifndef LIB_DIALECT_NSA_SHAPE_SIZE_H
-#define LIB_DIALECT_NSA_SHAPE_SIZE_H
+#ifndef DIALECT_NSA_SHAPE_SIZE_H
+#define DIALECT_NSA_SHAPE_SIZE_H
 
 #include "mlir/IR/Value.h"
 
 #include <optional>
 
 namespace mlir::nsa {
+namespace sizes {
+struct Polynomial;
+} // namespace sizes
 
 /// The fact about an operand that a size comes from.
 struct Origin {
@@ -21,7 +24,9 @@ struct Origin {
   bool isDerived = false;
 };
 
-/// An integer that is known now, or computed by IR of type `index`, or unknown.
+/// An integer that is known now, or computed by IR of type `index`, or given by
+/// a formula, or unknown. A rule makes one from an integer and may read
+/// `known`; the other members belong to the evaluator.
 struct Size {
   Size() = default;
   Size(int64_t known) : known(known) {}
@@ -29,10 +34,11 @@ struct Size {
 
   std::optional<int64_t> known;
   Value value;
+  const sizes::Polynomial *formula = nullptr;
   std::optional<Origin> origin;
 };
 
-/// A truth that is known now, or computed by IR of type `i1`, or unknown.
+/// The same for a truth, whose IR has type `i1`.
 struct Condition {
   Condition() = default;
   Condition(bool known) : known(known) {}
@@ -43,10 +49,11 @@ struct Condition {
 
   std::optional<bool> known;
   Value value;
+  const sizes::Polynomial *formula = nullptr;
 };
 
 using Shape = SmallVector<Size, 4>;
 
 } // namespace mlir::nsa
 
-#endif // LIB_DIALECT_NSA_SHAPE_SIZE_H
+#endif // DIALECT_NSA_SHAPE_SIZE_H

@@ -2,15 +2,16 @@
 //
 // A rule reads sizes, computes with them and states requirements, all through a
 // ShapeEvaluator. This class works out what is known at compile time and leaves
-// the rest unknown; IRShapeEvaluator emits IR for the rest.
+// the rest unknown; its subclasses give IR or formulas for the rest. A host's
+// rule may use the public members. The protected ones are no part of the API.
 //
 // The first broken requirement is kept and every call stays safe after it, so a
 // rule reads as straight-line code.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef LIB_DIALECT_NSA_SHAPE_SHAPEEVALUATOR_H
-#define LIB_DIALECT_NSA_SHAPE_SHAPEEVALUATOR_H
+#ifndef DIALECT_NSA_SHAPE_SHAPEEVALUATOR_H
+#define DIALECT_NSA_SHAPE_SHAPEEVALUATOR_H
 
 #include "Dialect/NSA/IR/TypeInference.h"
 #include "Dialect/NSA/Shape/Size.h"
@@ -139,9 +140,14 @@ public:
 
   /// \name Requirements
   /// @{
-  /// Each `{}` in `message` stands for the next of `sizes`.
+  /// Each `{}` in `message` stands for the next of `sizes`. A proof names its
+  /// requirement by the message, so one message must keep one meaning.
   void require(Condition condition, const Twine &message,
                ArrayRef<Size> sizes = {});
+  /// The same for a condition that only rules out an overflow, and which a
+  /// report of sizes therefore leaves out.
+  void requireFit(Condition condition, const Twine &message,
+                  ArrayRef<Size> sizes);
   /// Requires that `shape[dim]` of `operand` is `expected`, for the given
   /// `reason`, and returns the better known of the two.
   Size expectSize(const RuleOperand &operand, ArrayRef<Size> shape,
@@ -170,6 +176,7 @@ protected:
 
   /// \name What stands in for anything not known at compile time
   /// @{
+  virtual Size readRank(unsigned operand) { return {}; }
   virtual Size readSize(unsigned operand, int64_t dim) { return {}; }
   virtual Size readIndex(unsigned operand) { return {}; }
   virtual Size readEntry(unsigned operand, ArrayRef<Size> position) {
@@ -205,19 +212,26 @@ protected:
                                      ArrayRef<Size> sizes);
 
   Value getOperandValue(unsigned index) const { return values[index]; }
+  /// Takes two sizes of operands as equal if `classes`, which has an entry for
+  /// each size of each operand, has the same for both.
+  void setEqualSizes(ArrayRef<int32_t> classes) { sizeClasses = classes; }
+
+  /// Whether `emitCheck` is called for `requireFit`.
+  bool isRulingOutOverflow = false;
 
 private:
   void readShape(const RuleOperand &operand, ArrayRef<int64_t> sizes,
                  Shape &shape);
   Size compute(Arithmetic kind, const Size &lhs, const Size &rhs);
   bool areSame(const Size &lhs, const Size &rhs) const;
+  std::optional<int32_t> getSizeClass(const Origin &origin) const;
   void expectResult(unsigned index, TensorType declared);
   void fail(const Twine &message, ArrayRef<Origin> origins = {});
 
   SmallVector<OperandInfo, 4> operands;
   std::optional<Chip> chip;
   ValueRange values;
-  ArrayRef<int32_t> segments;
+  ArrayRef<int32_t> segments, sizeClasses;
   SmallVector<RuleResult, 2> results;
   SmallVector<unsigned, 2> scannedOperands;
   std::optional<ShapeFault> fault;
@@ -230,4 +244,4 @@ SmallVector<OperandInfo, 4> describeOperands(ValueRange values);
 
 } // namespace mlir::nsa
 
-#endif // LIB_DIALECT_NSA_SHAPE_SHAPEEVALUATOR_H
+#endif // DIALECT_NSA_SHAPE_SHAPEEVALUATOR_H

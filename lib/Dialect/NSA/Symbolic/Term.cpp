@@ -1,0 +1,281 @@
+//===- Term.cpp - Polynomials in a normal form ----------------------------===//
+
+#include "Dialect/NSA/Symbolic/Term.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Support/ScopedPrinter.h"
+
+using namespace mlir;
+using namespace mlir::nsa;
+using namespace mlir::nsa::sizes;
+
+/// Keeps the weight of a term that shares its parts from overflowing.
+static constexpr unsigned kHeaviest = 1 << 20;
+
+static bool fitsIn64Bits(const Integer &value) {
+  return value >= INT64_MIN && value <= INT64_MAX;
+}
+
+static void profileInteger(llvm::FoldingSetNodeID &profile,
+                           const Integer &value) {
+  profile.AddBoolean(fitsIn64Bits(value));
+  if (fitsIn64Bits(value))
+    profile.AddInteger(int64_t(value));
+  else
+    profile.AddString(llvm::to_string(value));
+}
+
+static void profilePolynomial(llvm::FoldingSetNodeID &profile,
+                              ArrayRef<Monomial> monomials,
+                              const Integer &constant) {
+  profileInteger(profile, constant);
+  for (const Monomial &monomial : monomials) {
+    profileInteger(profile, monomial.coefficient);
+    profile.AddInteger(monomial.factors.size());
+    for (const Atom *factor : monomial.factors)
+      profile.AddInteger(factor->number);
+  }
+}
+
+static void profileAtom(llvm::FoldingSetNodeID &profile, Atom::Kind kind,
+                        ArrayRef<Term> operands) {
+  profile.AddInteger(unsigned{kind});
+  for (Term operand : operands)
+    profile.AddPointer(operand);
+}
+
+static bool isEarlier(const Atom *lhs, const Atom *rhs) {
+  return lhs->number < rhs->number;
+}
+
+void Atom::Profile(llvm::FoldingSetNodeID &profile) const {
+  profileAtom(profile, kind, operands);
+}
+
+void Polynomial::Profile(llvm::FoldingSetNodeID &profile) const {
+  profilePolynomial(profile, monomials, constant);
+}
+
+std::optional<int64_t> Polynomial::getValue() const {
+  if (!isConstant() || !fitsIn64Bits(constant))
+    return std::nullopt;
+  return int64_t(constant);
+}
+
+const Atom *Polynomial::getAtom() const {
+  const Atom *first = getSubject();
+  return first && first->term == this ? first : nullptr;
+}
+
+Term TermPool::build(SmallVector<Monomial, 4> monomials,
+                     const Integer &constant) {
+  llvm::sort(monomials, [](const Monomial &lhs, const Monomial &rhs) {
+    return std::lexicographical_compare(lhs.factors.begin(), lhs.factors.end(),
+                                        rhs.factors.begin(), rhs.factors.end(),
+                                        isEarlier);
+  });
+  SmallVector<Monomial, 4> merged;
+  for (Monomial &monomial : monomials) {
+    if (!merged.empty() && merged.back().factors == monomial.factors)
+      merged.back().coefficient += monomial.coefficient;
+    else
+      merged.push_back(std::move(monomial));
+    if (merged.back().coefficient == 0)
+      merged.pop_back();
+  }
+
+  llvm::FoldingSetNodeID profile;
+  profilePolynomial(profile, merged, constant);
+  void *place = nullptr;
+  if (Term known = polynomials.FindNodeOrInsertPos(profile, place))
+    return known;
+  auto *term = new (polynomialMemory.Allocate()) Polynomial;
+  term->monomials = std::move(merged);
+  term->constant = constant;
+  auto addWeight = [&](unsigned weight) {
+    term->weight = std::min(term->weight + weight, kHeaviest);
+  };
+  // No size has a longer number in its formula, which doubling would make grow.
+  auto weigh = [&](const Integer &number) {
+    addWeight(fitsIn64Bits(number / 4) ? 0 : kHeaviest);
+  };
+  weigh(constant);
+  for (const Monomial &monomial : term->monomials) {
+    weigh(monomial.coefficient);
+    for (const Atom *factor : monomial.factors) {
+      addWeight(factor->weight);
+      term->dependsOnData |= factor->dependsOnData;
+    }
+  }
+  polynomials.InsertNode(term, place);
+  return term;
+}
+
+Atom *TermPool::addAtom(Atom::Kind kind, ArrayRef<Term> operands) {
+  auto *atom = new (atomMemory.Allocate()) Atom;
+  atom->kind = kind;
+  atom->operands.assign(operands);
+  atom->number = numAtoms++;
+  atom->dependsOnData = atom->isLeaf() && kind != Atom::Argument;
+  for (Term operand : atom->isLeaf() ? ArrayRef<Term>() : operands) {
+    atom->weight = std::min(atom->weight + operand->weight, kHeaviest);
+    atom->dependsOnData |= operand->dependsOnData;
+  }
+  if (atom->isCondition())
+    atom->range = Interval::between(0, 1);
+  else if (kind == Atom::Dimension)
+    atom->range = Interval::between(0, INT64_MAX);
+  else if (kind == Atom::Wrapped || kind == Atom::Entry)
+    atom->range = Interval::between(INT64_MIN, INT64_MAX);
+  atom->term = get(Monomial{Integer(1), {atom}});
+  return atom;
+}
+
+Term TermPool::create(Atom::Kind kind, const Interval &range) {
+  Atom *atom = addAtom(kind, {});
+  atom->range = range;
+  return atom->term;
+}
+
+Term TermPool::intern(Atom::Kind kind, ArrayRef<Term> operands) {
+  llvm::FoldingSetNodeID profile;
+  profileAtom(profile, kind, operands);
+  void *place = nullptr;
+  Atom *atom = atoms.FindNodeOrInsertPos(profile, place);
+  if (!atom)
+    atoms.InsertNode(atom = addAtom(kind, operands), place);
+  return atom->term;
+}
+
+Term TermPool::add(Term lhs, Term rhs) {
+  if (lhs->is(0) || rhs->is(0))
+    return lhs->is(0) ? rhs : lhs;
+  SmallVector<Monomial, 4> sum(ArrayRef(lhs->monomials));
+  llvm::append_range(sum, rhs->monomials);
+  return build(std::move(sum), lhs->constant + rhs->constant);
+}
+
+Term TermPool::scale(Term term, const Integer &factor) {
+  if (factor == 1)
+    return term;
+  SmallVector<Monomial, 4> scaled(ArrayRef(term->monomials));
+  for (Monomial &monomial : scaled)
+    monomial.coefficient *= factor;
+  return build(std::move(scaled), term->constant * factor);
+}
+
+Term TermPool::mul(Term lhs, Term rhs) {
+  constexpr uint64_t kMaxExpandedWeight = 256;
+  if (lhs->isConstant())
+    std::swap(lhs, rhs);
+  if (rhs->isConstant() && (lhs->weight < kHeaviest || rhs->is(1)))
+    return scale(lhs, rhs->constant);
+  if (uint64_t{lhs->weight + 1} * (rhs->weight + 1) > kMaxExpandedWeight)
+    return intern(Atom::Product, {lhs, rhs});
+
+  SmallVector<Monomial, 4> product;
+  for (const Monomial &left : lhs->monomials) {
+    product.push_back({left.coefficient * rhs->constant, left.factors});
+    for (const Monomial &right : rhs->monomials) {
+      product.push_back({left.coefficient * right.coefficient, left.factors});
+      llvm::append_range(product.back().factors, right.factors);
+      llvm::sort(product.back().factors, isEarlier);
+    }
+  }
+  for (const Monomial &right : rhs->monomials)
+    product.push_back({right.coefficient * lhs->constant, right.factors});
+  return build(std::move(product), lhs->constant * rhs->constant);
+}
+
+ScaledTerm TermPool::split(Term term) {
+  Integer factor(0);
+  for (const Monomial &monomial : term->monomials)
+    factor = llvm::gcd(factor, llvm::abs(monomial.coefficient));
+  if (term->monomials.front().coefficient < 0)
+    factor = -factor;
+  if (factor == 1 && term->constant == 0)
+    return {term, factor, term->constant};
+  SmallVector<Monomial, 4> core(ArrayRef(term->monomials));
+  for (Monomial &monomial : core)
+    monomial.coefficient /= factor;
+  return {build(std::move(core), Integer(0)), factor, term->constant};
+}
+
+Term TermPool::divideExactly(const Monomial &monomial, Term divisor) {
+  Monomial by{divisor->constant, {}};
+  if (!divisor->isConstant()) {
+    if (divisor->monomials.size() != 1 || divisor->constant != 0)
+      return nullptr;
+    by = divisor->monomials.front();
+  }
+  if (by.coefficient == 0 || monomial.coefficient % by.coefficient != 0)
+    return nullptr;
+  Monomial quotient{monomial.coefficient / by.coefficient, monomial.factors};
+  for (const Atom *factor : by.factors) {
+    const Atom **found = llvm::find(quotient.factors, factor);
+    if (found == quotient.factors.end())
+      return nullptr;
+    quotient.factors.erase(found);
+  }
+  return quotient.factors.empty() ? get(quotient.coefficient) : get(quotient);
+}
+
+Term TermPool::mapAtoms(Term term, function_ref<Term(const Atom *)> replace) {
+  if (const Atom *atom = term->getAtom())
+    return replace(atom);
+  SmallVector<Term> replaced;
+  bool isChanged = false;
+  for (const Monomial &monomial : term->monomials) {
+    for (const Atom *factor : monomial.factors) {
+      replaced.push_back(replace(factor));
+      isChanged |= replaced.back() != factor->term;
+    }
+  }
+  if (!isChanged)
+    return term;
+  SmallVector<Monomial, 4> sum;
+  Integer constant = term->constant;
+  const Term *next = replaced.begin();
+  for (const Monomial &monomial : term->monomials) {
+    Term product = get(monomial.coefficient);
+    for (size_t factor = 0; factor < monomial.factors.size(); ++factor)
+      product = mul(product, *next++);
+    llvm::append_range(sum, product->monomials);
+    constant += product->constant;
+  }
+  return build(std::move(sum), constant);
+}
+
+Term TermPool::replace(Term term, DenseMap<const Atom *, Term> &replacements) {
+  return mapAtoms(term, [&](const Atom *atom) {
+    if (Term known = replacements.lookup(atom))
+      return known;
+    auto operands = llvm::map_to_vector<2>(atom->operands, [&](Term operand) {
+      return replace(operand, replacements);
+    });
+    Term result =
+        operands == atom->operands ? atom->term : apply(atom->kind, operands);
+    return replacements[atom] = result;
+  });
+}
+
+SmallVector<const Atom *>
+sizes::collectAtoms(Term term, function_ref<bool(const Atom *)> enters) {
+  llvm::SmallSetVector<const Atom *, 8> found;
+  auto add = [&](Term part) {
+    for (const Monomial &monomial : part->monomials)
+      found.insert_range(monomial.factors);
+  };
+  add(term);
+  for (size_t next = 0; next < found.size(); ++next)
+    if (!enters || enters(found[next]))
+      llvm::for_each(found[next]->operands, add);
+  return SmallVector<const Atom *>(found.getArrayRef());
+}
+
+SmallVector<const Atom *> sizes::collectLeaves(Term term) {
+  auto isCompound = [](const Atom *atom) { return !atom->isLeaf(); };
+  SmallVector<const Atom *> leaves = collectAtoms(term, isCompound);
+  llvm::erase_if(leaves, isCompound);
+  return leaves;
+}
