@@ -179,6 +179,9 @@ NSA_DEFINE_OPERATOR(
                 2048);
     Sparsity sparsity(plan, batch, attenMaskOptional, sparseMode, preTokens,
                       nextTokens);
+    expectTiling(!attenMaskOptional || sparseMode != Band ||
+                     preTokens > -nextTokens,
+                 "the band is only one key wide");
     plan.workspaceSize += kSystemWorkspace;
 
     plan.kernel = [=] {
