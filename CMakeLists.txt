@@ -1,10 +1,15 @@
 cmake_minimum_required(VERSION 3.25)
+if(SKBUILD AND NOT NSA_USERS_CXX)
+  # pip would take g++, which needs twice clang's time for MLIR's headers.
+  find_program(CMAKE_CXX_COMPILER NAMES clang++-22 c++)
+endif()
 project(NSA VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "An MLIR dialect for Native Sparse Attention and other CANN operators")
 
 option(NSA_BUILD_TOOLS "Build the tools and the plugin" ${PROJECT_IS_TOP_LEVEL})
 option(NSA_BUILD_TESTS "Add the check-nsa target" ${PROJECT_IS_TOP_LEVEL})
 option(NSA_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
+option(NSA_BUILD_PYTHON "Build the Python package" OFF)
 # Most of a file's compile time goes to MLIR's headers.
 option(NSA_UNITY_BUILD "Compile each library's files in batches" ON)
 option(NSA_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
@@ -38,6 +43,9 @@ if(PROJECT_IS_TOP_LEVEL OR NSA_INSTALL)
 else()
   # A parent project builds only what it links.
   add_subdirectory(lib EXCLUDE_FROM_ALL)
+endif()
+if(NSA_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()
 if(NSA_BUILD_TOOLS)
   add_subdirectory(tools)

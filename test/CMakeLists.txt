@@ -32,7 +32,13 @@ add_subdirectory(CAPI)
 add_subdirectory(Target/Ascend/Inputs)
 add_subdirectory(fuzz)
 
-nsa_add_test_tool(nsa-test-opt SOURCES lib/TestInterfaces.cpp LINK NSADialect)
+nsa_add_test_tool(nsa-test-opt SOURCES lib/TestInterfaces.cpp LINK NSAScheduling)
+
+if(NSA_BUILD_PYTHON)
+  find_package(Python REQUIRED)
+  set(package_python ${Python_EXECUTABLE})
+  add_dependencies(nsa-test-depends nsa-python)
+endif()
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 

@@ -114,7 +114,10 @@ Managed *nsa::toDLPack(const NSATensor &result, ElementType element,
     void (*release)(void *);
     int64_t strides[NSA_MAX_RANK];
   };
-  auto *owner = new Owner{{}, result, block, release, {}};
+  auto *owner = new Owner();
+  owner->result = result;
+  owner->block = block;
+  owner->release = release;
   // Unsigned, as the sizes of an empty tensor may overflow.
   uint64_t stride = 1;
   for (int64_t axis = result.rank - 1; axis >= 0; --axis) {

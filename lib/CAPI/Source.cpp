@@ -1,6 +1,7 @@
 //===- Source.cpp - C API that answers questions about a source -----------===//
 
 #include "CAPI/Status.h"
+#include "Dialect/NSA/Sizes/Report.h"
 #include "Dialect/NSA/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
 
@@ -38,4 +39,17 @@ NSAStatus *nsaSourceInfer(const char *source, size_t size,
     return llvm::Error::success();
   };
   return describeSource(source, size, sourceName, callback, userData, infer);
+}
+
+NSAStatus *nsaSourceReportSizes(const char *source, size_t size,
+                                const char *sourceName,
+                                NSATextCallback callback, void *userData) {
+  auto report = [](ModuleOp module, raw_ostream &os) -> llvm::Error {
+    FailureOr<SizeReport> sizes = reportSizes(module);
+    if (failed(sizes))
+      return llvm::createStringError("cannot solve the module's sizes");
+    sizes->printJSON(os);
+    return llvm::Error::success();
+  };
+  return describeSource(source, size, sourceName, callback, userData, report);
 }

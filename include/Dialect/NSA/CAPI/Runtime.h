@@ -114,6 +114,11 @@ NSAStatus *nsaSourceInfer(const char *source, size_t size,
                           const char *sourceName, const char *argumentTypes,
                           NSATextCallback callback, void *userData);
 
+/// Gives a source's report of `nsa-translate --report-sizes --json`.
+NSAStatus *nsaSourceReportSizes(const char *source, size_t size,
+                                const char *sourceName,
+                                NSATextCallback callback, void *userData);
+
 #ifdef __cplusplus
 }
 #endif

@@ -125,9 +125,11 @@ static void evictOldestEntries(const CodeCacheOptions &cache) {
                          file->path());
   llvm::sort(files, std::greater());
   uint64_t total = 0;
-  for (const auto &[accessed, size, path] : files)
-    if ((total += size) > cache.maxBytes)
+  for (const auto &[accessed, size, path] : files) {
+    total += size;
+    if (total > cache.maxBytes)
       unlink(path.c_str());
+  }
 }
 
 void CacheEntry::write(StringRef object) const {
