@@ -251,3 +251,10 @@ def test_missing_gradient_is_an_error():
     y = nsa.gelu_grad_v2(leaf(1, 5), leaf(3, 5), approximate="tanh")
     with pytest.raises(Error, match="gelu_grad_v2 has no gradient"):
         y.sum().backward()
+
+
+def test_a_trace_shows_both_sizes():
+    q, k, v = qkv()
+    compiled = torch.compile(nsa.window_attention, dynamic=True, fullgraph=True, backend="eager")
+    with pytest.raises(Exception, match="dimension 2 of 'k' to be 16, but found 3"):
+        compiled(q, k.detach()[..., :3], v, window=WINDOW)

@@ -73,8 +73,11 @@ def _report(
     return report_sizes(module, f"nsa.{op.name}")["functions"]["main"]
 
 
-def _require(condition: Any, message: str) -> None:
-    torch._check_with(Error, condition, lambda: message)
+def _require(condition: Any, message: str, *sizes: Any) -> None:
+    """The message shows the sizes that the trace was started with, as far as it has them."""
+    hints = [size.node.hint if isinstance(size, torch.SymInt) else size for size in sizes]
+    shown = [size if hint is None else hint for size, hint in zip(sizes, hints, strict=True)]
+    torch._check_with(Error, condition, lambda: message.format(*shown))
 
 
 def _make_data_dependent(bounds: Mapping[str, str | None], sizes: Mapping[str, Any]) -> Any:
@@ -129,12 +132,12 @@ def _result_shapes(
             sizes[name] = _make_data_dependent(bounds, sizes)
     for name, axis, formula, size in formulas:
         wanted = evaluate(formula, sizes)
-        _require(
-            size == wanted,
-            f"expected dimension {axis} of '{name}' to be {wanted}, but found {size}",
-        )
+        message = f"expected dimension {axis} of '{name}' to be {{}}, but found {{}}"
+        _require(size == wanted, message, wanted, size)
     for formula in report["requires"]:
-        _require(evaluate(formula, sizes), f"expected {formula}, but the sizes are {sizes}")
+        names = [name for name in sizes if name in formula]
+        message = f"expected {formula}, but found " + ", ".join(f"{name} = {{}}" for name in names)
+        _require(evaluate(formula, sizes), message, *map(sizes.get, names))
     return [[_result_size(formula, sizes) for formula in result] for result in report["results"]]
 
 
