@@ -27,6 +27,7 @@ config.environment["PATH"] = os.pathsep.join(
 config.environment["PYTHONPATH"] = os.path.join(config.test_source_root, "python")
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.environment["CMAKE_CXX_COMPILER_LAUNCHER"] = config.compiler_launcher
+config.environment["NSA_TEST_ALL"] = os.environ.get("NSA_TEST_ALL", "")
 config.environment["NSA_SOURCE_DIR"] = config.nsa_source_dir
 config.environment["NSA_BINARY_DIR"] = config.nsa_binary_dir
 
