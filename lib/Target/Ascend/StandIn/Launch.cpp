@@ -163,10 +163,6 @@ aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor *executor) {
 
 aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor *executor) {
   return Device::release(__func__, ACLNN_ERR_INNER, [&](Device &device) {
-    bool isRepeatable =
-        device.find<aclOpExecutor>(executor, ACLNN_ERR_INNER_NULLPTR)
-            ->isRepeatable;
-    expect(isRepeatable, ACLNN_ERR_INNER, "the executor is not repeatable");
     device.destroy<aclOpExecutor>(executor, ACLNN_ERR_INNER);
   });
 }

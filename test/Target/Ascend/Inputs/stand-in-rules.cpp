@@ -124,7 +124,8 @@ static void testExecutors() {
   EXPECT(planGelu(x, x, x), 0);
   EXPECT(aclnnGeluBackwardV2(nullptr, 0, executor, stream), 161002);
   EXPECT(planGelu(x, x, x), 0);
-  EXPECT(aclDestroyAclOpExecutor(executor), 561000);
+  EXPECT(aclDestroyAclOpExecutor(executor), 0);
+  EXPECT(planGelu(x, x, x), 0);
   void *workspace = allocate(workspaceSize);
   EXPECT(aclnnGeluBackwardV2(workspace, workspaceSize, executor, stream), 0);
   EXPECT(aclnnGeluBackwardV2(workspace, workspaceSize, executor, stream),
