@@ -5,6 +5,7 @@ import numpy as np
 from nsa_testing.alias_programs import AliasProgram
 from nsa_testing.campaign import run_campaign
 from nsa_testing.tensors import F32
+from nsa_testing.thinning import thinned
 from nsa_testing.tools import ToolError, nsa_run
 
 # Building for the stand-in takes seconds.
@@ -44,4 +45,4 @@ def find_faults(seed):
             yield f"{target}{', dynamic' * dynamic}: {fault}\n// {' '.join(command)}\n{program}"
 
 
-run_campaign(__doc__, find_faults, seeds=8)
+run_campaign(__doc__, find_faults, seeds=thinned(3, 8))

@@ -8,30 +8,32 @@ from nsa_testing.attention_ops import CompressAttention, SelectedAttention, Wind
 from nsa_testing.program import Typing
 from nsa_testing.selection import Checks
 from nsa_testing.tensors import F16
+from nsa_testing.thinning import TEST_ALL
 from nsa_testing.tools import check_program
 
 checks = Checks(__doc__)
+dynamic, unranked, static, mixed = (
+    partial(check_program, typing=typing)
+    for typing in (Typing.DYNAMIC, Typing.UNRANKED, Typing.STATIC, Typing.MIXED)
+)
+checks.by_op("dynamic", dynamic, cases.ragged_cases())
 for kind in (
-    cases.ragged_cases(),
     cases.query_cases(),
     cases.paged_cases(),
     cases.choice_cases(),
     cases.cache_cases(),
-    cases.paper_cases(),
 ):
-    checks.together("dynamic", partial(check_program, typing=Typing.DYNAMIC), kind)
+    checks.together("dynamic", dynamic, kind)
 
-checks.together("unranked", partial(check_program, typing=Typing.UNRANKED), cases.paper_cases(F16))
-checks.together("static", partial(check_program, typing=Typing.STATIC), cases.one_case_of_each_op())
+checks.together("unranked", unranked, [*cases.paper_cases(), next(cases.cache_cases())])
+if TEST_ALL:
+    checks.together("dynamic", dynamic, cases.paper_cases())
+    checks.together("unranked", unranked, cases.paper_cases(F16))
+    checks.together("static", static, cases.one_case_of_each_op())
 extremes = CompressAttention(2, 2**40, 2**40, 3), SelectedAttention(2**62)
 extremes += (WindowAttention(2**63 - 1),)
-checks.together(
-    "static",
-    partial(check_program, typing=Typing.STATIC),
-    cases.labelled("huge_attributes", extremes, cases.Batch([9, 20], group=1)),
-)
+small = cases.Batch([9, 20], group=1)
+checks.together("static", static, cases.labelled("huge_attributes", extremes, small))
 step = cases.Batch([200, 65], 1, 16, 32, 16, queries=[1, 1], page_size=64)
-checks.together(
-    "mixed", partial(check_program, typing=Typing.MIXED), cases.labelled("pages", cases.PAPER, step)
-)
+checks.together("mixed", mixed, cases.labelled("pages", cases.PAPER, step))
 checks.finish()

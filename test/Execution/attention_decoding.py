@@ -17,6 +17,7 @@ from nsa_testing.ops import Compress
 from nsa_testing.program import Program, Typing
 from nsa_testing.selection import Checks
 from nsa_testing.tensors import BF16, F32, I32, Tensor
+from nsa_testing.thinning import deal, sample
 from nsa_testing.tools import check_program
 
 TOKENS, BLOCK, STRIDE, PAGE, KEY_HEADS, SIZE = 41, 4, 2, 3, 2, 10
@@ -60,7 +61,9 @@ class Sequence:
         return self.chunk(0, TOKENS)
 
     def in_chunks(self):
-        return [self.chunk(a, b, integers(b), integers(b - a)) for a, b in pairwise(CHUNKS)]
+        """Gives the tokens that ask, and their results."""
+        chunks = [self.chunk(a, b, integers(b), integers(b - a)) for a, b in pairwise(CHUNKS)]
+        return range(TOKENS), chunks
 
     def pool(self, x, tokens):
         """The first `tokens` rows of `x`, among NaN."""
@@ -70,6 +73,8 @@ class Sequence:
         return Tensor.of(self.element, pool)
 
     def token_by_token(self):
+        """Each token enters the caches. Every fifth meets each place in a page and a block."""
+        asking = sample(range(TOKENS), 5)
         op, table, steps = CompressWithCache(BLOCK, STRIDE), integers(self.pages), []
         caches = [self.pool(x, 0) for x in self.raw]
         for length in range(1, TOKENS + 1):
@@ -80,17 +85,18 @@ class Sequence:
                 self.program.add(op, x, self.w, cache, slots, lens, table)[0]
                 for x, cache in zip(raw, caches, strict=True)
             ]
-            q = rows(self.q, length - 1, length)
-            steps.append(self.attend(q, caches, raw, lens, integers(1), table))
-        return steps
+            if length - 1 in asking:
+                q = rows(self.q, length - 1, length)
+                steps.append(self.attend(q, caches, raw, lens, integers(1), table))
+        return asking, steps
 
 
 def check(element, tolerance, way):
     sequence = Sequence(element)
-    whole, pieces = sequence.whole(), way(sequence)
+    whole, (asking, pieces) = sequence.whole(), way(sequence)
     outputs = check_program(sequence.program, Typing.DYNAMIC)
     found = {value: x.values for value, x in zip(sequence.program.outputs, outputs, strict=True)}
-    expected = [found[value] for value in whole]
+    expected = [found[value][asking] for value in whole]
     joined = [np.concatenate([found[v] for v in values]) for values in zip(*pieces, strict=True)]
     # A near tie may go either way, which changes the selected branch of that token.
     alike = (joined[2] == expected[2]).all(axis=(1, 2))
@@ -101,7 +107,8 @@ def check(element, tolerance, way):
 
 
 checks = Checks(__doc__)
-for element, tolerance in ((F32, 1e-4), (BF16, 5e-2)):
-    for way in (Sequence.in_chunks, Sequence.token_by_token):
+WAYS = Sequence.token_by_token, Sequence.in_chunks
+for (element, tolerance), ways in deal(WAYS, ((F32, 1e-4), (BF16, 5e-2))):
+    for way in ways:
         checks.run(f"{way.__name__} {element}", partial(check, element, tolerance, way))
 checks.finish()

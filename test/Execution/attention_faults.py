@@ -16,6 +16,7 @@ from nsa_testing.attention_ops import (
 from nsa_testing.program import spell
 from nsa_testing.selection import Checks
 from nsa_testing.tensors import F32, I32, I64, Tensor, tensor_type
+from nsa_testing.thinning import thinned
 from nsa_testing.tools import ToolError, nsa_run
 
 LARGEST = 2**63 - 1
@@ -90,8 +91,12 @@ def with_shape(op, position, *shape):
     return op, operands
 
 
-for op in (COMPRESS, SELECTED, WINDOW):
+# The branches share these checks, but a page of compressed keys holds windows and not tokens.
+BRANCHES = COMPRESS, SELECTED, WINDOW
+for op in thinned([SELECTED], BRANCHES):
     fault("lens negative", op, operands_of(op, i32(9, -3, 5)), "lens", -3)
+
+for op in thinned([WINDOW], BRANCHES):
     grad = op.gradient()
     fault("lens above_tokens", grad, operands_of(grad, i64(6, 7)), "lens", 13, 12)
 
@@ -99,7 +104,8 @@ for op in (COMPRESS, SELECTED, WINDOW):
     operands = operands_of(asking, i64(3, 9), i32(8, 4), rows=[op.key_rows(3) + op.key_rows(9)])
     fault("queries above_tokens", asking, operands, "queries", 8, 3)
 
-    paged, page = replace(asking, pages=True), 1 if op is COMPRESS else 4
+for op in thinned([COMPRESS], BRANCHES):
+    paged, page = replace(op, queries=True, pages=True), 1 if op is COMPRESS else 4
     operands = operands_of(paged, i64(9), i64(1), i32([0, 1]), tokens=1, rows=[5, page])
     fault("pages too_few", paged, operands, "pages", "9|3|2")
     operands = operands_of(paged, i64(9), i64(1), i32([0, 17, 1]), tokens=1, rows=[5, page])
@@ -154,7 +160,7 @@ for label, slots, lens, table, words in (
     fault(label, CACHE, operands, *words)
 
 fault("static lens", WINDOW, operands_of(WINDOW, i64(6, 7)), "lens", 13, 12, flags=())
-for op in (COMPRESS, SELECTED, WINDOW):
+for op in BRANCHES:
     for refused in (op, op.gradient()):
         fault("chip", refused, operands_of(refused), flags=["--target=ascend910b"])
 operands = [ones(5, 4, 2, 3), ones(4, 2), ones(9, 2, 3), i32(0), i64(4), i32([0])]

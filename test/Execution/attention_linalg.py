@@ -17,14 +17,9 @@ def static_and_fused(program):
 
 
 checks = Checks(__doc__)
-for kind in (
-    cases.ragged_cases(),
-    cases.query_cases(),
-    cases.paged_cases(),
-    cases.choice_cases(),
-    cases.cache_cases(),
-):
-    checks.together("dynamic", dynamic, kind)
+for kind in (cases.ragged_cases(), cases.query_cases(), cases.paged_cases()):
+    checks.by_op("dynamic", dynamic, kind)
+checks.together("dynamic", dynamic, [*cases.choice_cases(), *cases.cache_cases()])
 checks.together("static", static_and_fused, cases.one_case_of_each_op())
 checks.together("static", static_and_fused, cases.labelled("no_lens", cases.SMALL, cases.Batch(21)))
 checks.finish()

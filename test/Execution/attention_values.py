@@ -8,10 +8,13 @@ from nsa_testing.ops import Compress
 from nsa_testing.program import Program, Typing
 from nsa_testing.selection import Checks
 from nsa_testing.tensors import BF16, F32, I32, I64, Tensor
+from nsa_testing.thinning import thinned
 from nsa_testing.tools import check_program, check_thread_counts, run_program
 from numpy.testing import assert_allclose, assert_array_equal
 
 checks = Checks(__doc__)
+# A static kernel compiles in half the time, and attention.py runs the dynamic ones.
+TYPING = thinned(Typing.STATIC, Typing.DYNAMIC)
 
 
 def normal(*shapes):
@@ -27,9 +30,9 @@ def rows(tensor, begin, end):
     return Tensor(tensor.element, tensor.stored[begin:end])
 
 
-def run(program, runner=check_program):
+def run(program, runner=check_program, typing=TYPING):
     """The contents of each value that the program returns."""
-    outputs = runner(program, Typing.DYNAMIC)
+    outputs = runner(program, typing)
     return {value: tensor.values for value, tensor in zip(program.outputs, outputs, strict=True)}
 
 
@@ -64,7 +67,7 @@ def gradients_of_each_sequence_alone():
     for tokens, windows in (((0, 3), (0, 1)), ((3, 8), (1, 3))):
         operands = rows(dy, *tokens), rows(q, *tokens), rows(k, *windows), rows(v, *windows)
         alone.append(add_with_gradient(program, op, *operands, Tensor.of(I64, np.diff(tokens))))
-    found = run(program)
+    found = run(program, typing=Typing.DYNAMIC)
     for whole, first, second in zip(both, *alone, strict=True):
         assert_close(found[whole], np.concatenate([found[first], found[second]]))
 
@@ -104,7 +107,7 @@ def huge_last_key():
         first = program.add(CompressAttention(2, 1, 1, 4), q, kc, vc)
         second = program.add(SelectedAttention(1), q, keys, v, first[2])
         results.append([*first, *second, *program.add(WindowAttention(4), q, keys, v)])
-    found = run(program, run_program)
+    found = run(program, run_program, Typing.DYNAMIC)
     for before, after in zip(*results, strict=True):
         assert_array_equal(found[after][:7], found[before][:7])
 
@@ -132,7 +135,7 @@ def window_of_two():
         program.add(op, column(0), pool, pool, Tensor.of(I64, [length]), one, table)[0]
         for length in (1, 2, 3, 8)
     ]
-    found = run(program)
+    found = run(program, typing=Typing.DYNAMIC)
     assert_close(found[whole].ravel(), [1, 1.5, 3])
     assert_close([found[step].item() for step in steps], [1, 1.5, 3, 7])
 

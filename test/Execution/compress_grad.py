@@ -8,6 +8,7 @@ from nsa_testing.cases import compress_case, compress_grad_cases, gradient_case
 from nsa_testing.ops import Compress, CompressGrad
 from nsa_testing.program import Program, Typing
 from nsa_testing.tensors import BF16, F16, F32, I64, Tensor
+from nsa_testing.thinning import sample
 from nsa_testing.tools import check_program, run_program
 
 
@@ -16,12 +17,12 @@ class CompressGradTest(unittest.TestCase):
         check_program(Program(compress_grad_cases()), Typing.UNRANKED)
 
     def test_dynamic(self):
-        check_program(Program(compress_grad_cases()), Typing.DYNAMIC)
+        check_program(Program(sample(compress_grad_cases(), 4)), Typing.DYNAMIC)
 
     def test_each_result_alone(self):
         """Only both results together come from one pass over the tokens."""
         for kept, typing in ((0, Typing.STATIC), (1, Typing.MIXED)):
-            program = Program(compress_grad_cases())
+            program = Program(sample(compress_grad_cases(), 6, first=kept))
             program.outputs = program.outputs[kept::2]
             check_program(program, typing)
 

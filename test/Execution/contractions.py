@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from nsa_testing.selection import Checks
 from nsa_testing.tensors import BF16, F16, F32, F64, I8, I32, ElementType, Tensor, tensor_type
+from nsa_testing.thinning import thinned
 from nsa_testing.tools import nsa_run
 
 PLAIN, TRANSPOSED_B, TRANSPOSED_A = "mk,kn->mn", "mk,nk->mn", "km,kn->mn"
@@ -226,7 +227,7 @@ def same_bits_on_any_threads():
     sizes = [(300, 401, 270), (600, 3, 2100), (5000, 20, 20), (300, 17, 600)]
     products = [Product(formula, s) for formula in (PLAIN, TRANSPOSED_B) for s in sizes]
     serial = run(products, "--dynamic", "--threads=1")
-    for threads in (2, 3):
+    for threads in thinned([3], [2, 3]):
         parallel = run(products, "--dynamic", f"--threads={threads}")
         for product, one, many in zip(products, serial, parallel, strict=True):
             assert one.same_bits(many), f"{product} changes with {threads} threads"

@@ -5,6 +5,7 @@ from nsa_testing.campaign import run_campaign
 from nsa_testing.ops import CHIPS
 from nsa_testing.program import Typing
 from nsa_testing.random_programs import random_program
+from nsa_testing.thinning import thinned
 from nsa_testing.tools import check_program, check_thread_counts
 from nsa_testing.upstream import run_upstream
 
@@ -29,4 +30,4 @@ def find_faults(seed):
             yield f"{path}: {fault}"
 
 
-run_campaign(__doc__, find_faults, seeds=len(CHIPS))
+run_campaign(__doc__, find_faults, seeds=thinned(1, len(CHIPS)))

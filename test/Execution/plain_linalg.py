@@ -2,6 +2,7 @@
 """The output of --convert-nsa-to-linalg needs only upstream passes and mlir-runner."""
 
 import unittest
+from itertools import groupby
 
 import numpy as np
 from nsa_testing.cases import all_cases
@@ -12,15 +13,20 @@ from nsa_testing.tools import ToolError
 from nsa_testing.upstream import run_upstream
 
 
+def programs():
+    """One for each op: mlir-runner's time grows with the square of the number of results."""
+    return (Program(cases) for _, cases in groupby(all_cases(), lambda case: case[0].name))
+
+
 class PlainLinalgTest(unittest.TestCase):
     def test_static_and_fused_by_upstream(self):
-        program = Program(all_cases())
         passes = "--canonicalize", "--linalg-fuse-elementwise-ops", "--cse"
-        program.check(run_upstream(program, Typing.STATIC, *passes))
+        for program in programs():
+            program.check(run_upstream(program, Typing.STATIC, *passes))
 
     def test_dynamic(self):
-        program = Program(all_cases())
-        program.check(run_upstream(program, Typing.DYNAMIC))
+        for program in programs():
+            program.check(run_upstream(program, Typing.DYNAMIC))
 
     def test_staged_feeds(self):
         rng = np.random.default_rng(0)

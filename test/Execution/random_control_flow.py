@@ -8,6 +8,7 @@ import unittest
 
 from Inputs.probes import ASCEND, CPU, HASH_FACTOR, Probe, check, signed
 from nsa_testing import tools
+from nsa_testing.thinning import thinned
 
 # A wrong loop may never end.
 tools.TIME_LIMIT_SECONDS = 120
@@ -201,12 +202,15 @@ def probe(seed):
     return Probe(f"seed {seed}", block.text([total]), rows)
 
 
+SEEDS = range(thinned(100, 500))
+
+
 class RandomControlFlowTest(unittest.TestCase):
     def test_cpu(self):
-        check([probe(seed) for seed in range(500)], CPU)
+        check([probe(seed) for seed in SEEDS], CPU)
 
     def test_ascend(self):
-        check([probe(seed) for seed in range(500)], ASCEND)
+        check([probe(seed) for seed in SEEDS], ASCEND)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import contextlib
 import random
 
 from nsa_testing.campaign import run_campaign
+from nsa_testing.thinning import thinned
 from nsa_testing.upstream_ops import sized
 from nsa_testing.upstream_ops.case import LARGEST, LOWEST, RUN_TIME_SIZES
 from nsa_testing.upstream_ops.harness import check
@@ -125,4 +126,4 @@ def find_faults(seed):
     return check(valid[:VALID_IN_A_SEED] + faulty[:FAULTY_IN_A_SEED], [mode])
 
 
-run_campaign(__doc__, find_faults, seeds=6)
+run_campaign(__doc__, find_faults, seeds=thinned(3, 6))

@@ -8,6 +8,7 @@ from nsa_testing.cases import compress_case, gradient_case
 from nsa_testing.ops import Compress, FeedsRepeat, FillDiagonal, GeluGrad
 from nsa_testing.program import Program, Typing
 from nsa_testing.tensors import BF16, F16, F32, F64, I1, I8, I32, I64, Tensor
+from nsa_testing.thinning import sample
 from nsa_testing.tools import check_program
 
 STREAMED_BYTES = 16 << 20
@@ -21,9 +22,10 @@ def feeds_case(element, row, times, padding=0):
 
 class ShortRowsTest(unittest.TestCase):
     def check(self, cases):
-        program = Program(cases)
-        for typing in (Typing.STATIC, Typing.DYNAMIC):
-            check_program(program, typing)
+        """Each static size gets code of its own, but dynamic ones share theirs."""
+        cases = list(cases)
+        check_program(Program(cases), Typing.STATIC)
+        check_program(Program(sample(cases, 5, first=1)), Typing.DYNAMIC)
 
     def test_broadcasts_are_packed(self):
         self.check(
@@ -105,8 +107,8 @@ class ShortRowsTest(unittest.TestCase):
             )
         ]
         # Only an argument of a public function is written in one pass.
-        for typing in (Typing.STATIC, Typing.MIXED):
-            check_program(Program(cases), typing)
+        check_program(Program(cases), Typing.STATIC)
+        check_program(Program(sample(cases, 3)), Typing.MIXED)
 
     def test_head_sizes_around_whole_vectors(self):
         cases = []

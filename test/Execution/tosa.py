@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 from nsa_testing import reference
 from nsa_testing.tensors import F16, F32, I64, Tensor
+from nsa_testing.thinning import deal
 from nsa_testing.tools import ToolError, nsa_run
 from nsa_testing.upstream_ops import arith, math
 from nsa_testing.upstream_ops.arith import A, B, X, Y
 from nsa_testing.upstream_ops.case import Mode, as_value, case, fixed, floats, unknown
-from nsa_testing.upstream_ops.harness import difference, main, summary
+from nsa_testing.upstream_ops.harness import difference, in_one_mode, main, summary
 
 ATTENTION = Path(__file__).parent / "Inputs" / "tosa-attention.mlir"
 CUBE = floats(3, 4, 5)
@@ -71,9 +72,6 @@ def elementwise():
     yield tosa("negate", [A, ZERO, ZERO], -A)
     yield tosa("clamp", [A], np.clip(A, -1, 2), "min_val = -1.0 : f32, max_val = 2.0 : f32")
     yield tosa("select", [X[:, :1] > 0, A, B[:1]], np.where(X[:, :1] > 0, A, B[:1]))
-    for left, right in (((3, 1), (1, 7)), ((1, 1), (3, 7)), ((1, 1), (1, 1)), ((), ())):
-        x, y = np.asarray(floats(*left)), np.asarray(floats(*right, seed=1))
-        yield tosa("sub", [x, y], np.asarray(x - y), label=f"of {left} and {right}")
     for label, x, result in (
         ("rounds to even", math.TIES, np.rint(math.TIES).astype(np.int32)),
         ("saturates", A * 100, np.clip(np.rint(A * 100), -128, 127).astype(np.int8)),
@@ -83,6 +81,12 @@ def elementwise():
         ("from i1", X > 0, (X > 0).astype(np.int32)),
     ):
         yield tosa("cast", [x], result, label=label)
+
+
+def broadcasts():
+    for left, right in (((3, 1), (1, 7)), ((1, 1), (3, 7)), ((1, 1), (1, 1)), ((), ())):
+        x, y = np.asarray(floats(*left)), np.asarray(floats(*right, seed=1))
+        yield tosa("sub", [x, y], np.asarray(x - y), label=f"of {left} and {right}")
 
 
 def reductions():
@@ -187,26 +191,30 @@ def attention(x, wq, wk, wv, pool_k, pool_v, ends, up, down, dy):
     return attended, reference.gelu_grad(dy @ down[0].T, attended @ up, "none") @ up[0].T
 
 
+def check_attention(ends, mode):
+    rng, tokens = np.random.default_rng(0), (1, ends[-1], 12)
+    shapes = [tokens, *[(1, 12, 16)] * 3, (8, 2), (8, 2), (1, 16, 20), (1, 20, 12), tokens]
+    inputs = [Tensor.of(F32, rng.uniform(-0.7, 0.7, shape)) for shape in shapes]
+    inputs.insert(6, Tensor.of(I64, ends))
+    expected = attention(*(tensor.values for tensor in inputs))
+    name = f"attention over {ends} [{mode.value}]"
+    try:
+        outputs = nsa_run(ATTENTION.read_text(), inputs, [F32, F32], *mode.flags)
+    except ToolError as error:
+        yield f"{name}: {summary(error)}"
+        return
+    for i, (found, wanted) in enumerate(zip(outputs, expected, strict=True)):
+        if problem := difference(found, Tensor.of(F32, wanted), 1e-4):
+            yield f"{name}: result {i} {problem}"
+
+
 def faults_of_attention():
-    rng = np.random.default_rng(0)
     # With one window, a size that broadcasts elsewhere is 1 only at run time.
-    for ends in ([13, 18, 45], [8]):
-        tokens = (1, ends[-1], 12)
-        shapes = [tokens, *[(1, 12, 16)] * 3, (8, 2), (8, 2), (1, 16, 20), (1, 20, 12), tokens]
-        inputs = [Tensor.of(F32, rng.uniform(-0.7, 0.7, shape)) for shape in shapes]
-        inputs.insert(6, Tensor.of(I64, ends))
-        expected = attention(*(tensor.values for tensor in inputs))
-        for mode in (Mode.SPECIALISED, Mode.DYNAMIC):
-            name = f"attention over {ends} [{mode.value}]"
-            try:
-                outputs = nsa_run(ATTENTION.read_text(), inputs, [F32, F32], *mode.flags)
-            except ToolError as error:
-                yield f"{name}: {summary(error)}"
-                continue
-            for i, (found, wanted) in enumerate(zip(outputs, expected, strict=True)):
-                if problem := difference(found, Tensor.of(F32, wanted), 1e-4):
-                    yield f"{name}: result {i} {problem}"
+    for mode, batches in deal(([13, 18, 45], [8]), (Mode.SPECIALISED, Mode.DYNAMIC)):
+        for ends in batches:
+            yield from check_attention(ends, mode)
 
 
 FAMILIES = (elementwise, reductions, layouts, control_flow, faults)
-main(__doc__, [built for family in FAMILIES for built in family()], attention=faults_of_attention())
+CASES = [in_one_mode(built) for family in FAMILIES for built in family()]
+main(__doc__, [*CASES, *broadcasts()], attention=faults_of_attention())

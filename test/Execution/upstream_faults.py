@@ -4,6 +4,7 @@ that shows them, and those at the edge of what it allows give the result."""
 
 import numpy as np
 from nsa_testing.tensors import Tensor
+from nsa_testing.thinning import sample
 from nsa_testing.upstream_ops import arith, control_flow, index, linalg, math, sized
 from nsa_testing.upstream_ops.case import (
     LARGEST,
@@ -14,7 +15,7 @@ from nsa_testing.upstream_ops.case import (
     floats,
     unknown,
 )
-from nsa_testing.upstream_ops.harness import main
+from nsa_testing.upstream_ops.harness import in_one_mode, main
 
 
 def fails(built, *shown):
@@ -24,7 +25,7 @@ def fails(built, *shown):
 
 def runs(built):
     assert not built.must_fail, built.name
-    return built
+    return in_one_mode(built)
 
 
 def once(built):
@@ -248,7 +249,7 @@ def named_ops():
 
 def operand_sizes():
     # Dynamic kernels are slow to compile, and these ops share their checks.
-    for number, built in enumerate(named_ops()):
+    for number, built in enumerate(sample(named_ops(), 5)):
         yield built.but(modes=(Mode.SPECIALISED,)) if number % 9 else built
     for built in linalg.REARRANGEMENTS:
         yield resized(built, "out", 0, 4)

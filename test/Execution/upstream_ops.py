@@ -9,7 +9,7 @@ from nsa_testing.tensors import F16, Tensor
 from nsa_testing.tools import run_tool
 from nsa_testing.upstream_ops import arith, control_flow, index, linalg, math, tensor
 from nsa_testing.upstream_ops.case import Mode, case, floats
-from nsa_testing.upstream_ops.harness import located_error, main
+from nsa_testing.upstream_ops.harness import in_one_mode, located_error, main
 
 DIALECTS = ("Arith", "Math", "Index", "Tensor", "Linalg", "SCF", "ControlFlow")
 MANUAL = Path(__file__).resolve().parents[2] / "docs" / "cpu.md"
@@ -62,4 +62,4 @@ def faults_of_the_list():
             yield f"{each.op}: {error}"
 
 
-main(__doc__, CASES, coverage=faults_of_the_list())
+main(__doc__, [in_one_mode(each) for each in CASES], coverage=faults_of_the_list())

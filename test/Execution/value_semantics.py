@@ -5,6 +5,7 @@ import unittest
 from dataclasses import dataclass
 
 from nsa_testing.tensors import F32, I1, I64, Tensor
+from nsa_testing.thinning import deal
 from nsa_testing.tools import nsa_run
 
 INPUTS = [Tensor.of(F32, [[5, 6], [7, 8]]), Tensor.of(F32, -1), Tensor.of(I1, 1), Tensor.of(I64, 2)]
@@ -221,23 +222,24 @@ def module(cases, dynamic):
 
 
 class ValueSemanticsTest(unittest.TestCase):
-    def check(self, cases, *flags):
-        for dynamic in (False, True):
-            with self.subTest(cases=list(cases), dynamic=dynamic):
-                elements, all_flags = [F32] * 2 * len(cases), [*flags, *["--dynamic"] * dynamic]
-                results = iter(nsa_run(module(cases, dynamic), INPUTS, elements, *all_flags))
-                for name, case in cases.items():
-                    found = [next(results).values.tolist() for _ in range(2)]
-                    with self.subTest(cases=name):
-                        self.assertEqual(found, [case.written, case.kept])
+    def check(self, cases, dynamic, *flags):
+        with self.subTest(cases=list(cases), dynamic=dynamic):
+            elements, all_flags = [F32] * 2 * len(cases), [*flags, *["--dynamic"] * dynamic]
+            results = iter(nsa_run(module(cases, dynamic), INPUTS, elements, *all_flags))
+            for name, case in cases.items():
+                found = [next(results).values.tolist() for _ in range(2)]
+                with self.subTest(cases=name):
+                    self.assertEqual(found, [case.written, case.kept])
 
     def test_cpu(self):
         # Alone, so that no other caller of a callee makes the compiler careful.
-        for name, case in (ON_ALL_TARGETS | ON_THE_CPU).items():
-            self.check({name: case})
+        for dynamic, cases in deal((ON_ALL_TARGETS | ON_THE_CPU).items(), (False, True)):
+            for name, case in cases:
+                self.check({name: case}, dynamic)
 
     def test_ascend(self):
-        self.check(ON_ALL_TARGETS, "--target=ascend910b")
+        for dynamic in (False, True):
+            self.check(ON_ALL_TARGETS, dynamic, "--target=ascend910b")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import unittest
 
 from nsa_testing.passes import find_pass_faults, run_capped
 from nsa_testing.program import one_op_module
+from nsa_testing.thinning import sample
 
 LARGEST = 2**63 - 1
 RANK_40 = "1x" * 38
@@ -69,7 +70,7 @@ class PassesTest(unittest.TestCase):
         self.assertEqual(len(faults), 0, "\n".join(faults))
 
     def test_sizes(self):
-        self.check(*with_size(0), *with_size(2**31), *with_size(LARGEST))
+        self.check(*with_size(0), *sample(with_size(2**31), 3), *with_size(LARGEST))
 
     def test_windows(self):
         self.check(*with_window(2**62, 1), *with_window(16, 2**62), *with_window(LARGEST, LARGEST))

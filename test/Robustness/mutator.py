@@ -11,6 +11,7 @@ from nsa_testing.cases import all_cases
 from nsa_testing.passes import SEPARATOR, find_pass_faults
 from nsa_testing.program import Program, Typing
 from nsa_testing.tensors import ALL_TYPES
+from nsa_testing.thinning import thinned
 
 MUTANTS_PER_SEED = 60
 SIZES = [0, 1, 2, 3, 7, 16, 32, 129, 2**16, 2**24 + 1, 2**31, 2**32 + 16, 2**62, 2**63 - 1]
@@ -87,4 +88,4 @@ def find_faults(seed):
     return find_pass_faults(mutants)
 
 
-run_campaign(__doc__, find_faults, seeds=2)
+run_campaign(__doc__, find_faults, seeds=thinned(1, 2))

@@ -9,7 +9,7 @@ from dataclasses import asdict
 import numpy as np
 
 from .ops import Compress, CompressGrad, FeedsRepeat, FillDiagonal, GeluGrad
-from .program import Case, Constant, Operand, Program, contents
+from .program import Case, Constant, Operand, contents
 from .tensors import (
     ALL_TYPES,
     BF16,
@@ -51,8 +51,9 @@ def compress_case(
 def gradient_case(rng: np.random.Generator, forward: Case) -> Case:
     op, operands = forward
     assert isinstance(op, Compress)
-    (y,) = Program().add(op, *operands)
-    dy = Tensor.normal(rng, y.tensor.element, y.tensor.shape)
+    x, _, *lens = map(contents, operands)
+    windows = len(op.starts(x.shape[-3], lens[0] if lens else None))
+    dy = Tensor.normal(rng, x.element, (*x.shape[:-3], windows, *x.shape[-2:]))
     return CompressGrad(**asdict(op)), [dy, *operands]
 
 

@@ -37,6 +37,8 @@ class Step:
     op: Op
     operands: list[Value]
     results: list[Value]
+    # What the reference expects, given its own idea of the operands.
+    expected: list[Expectation]
 
     def __str__(self) -> str:
         types = ", ".join(operand.tensor.type for operand in self.operands)
@@ -125,8 +127,9 @@ class Program:
         A copied result is known without seeing it, so `hide_copies` may leave it
         as an intermediate.
         """
-        step = Step(op, [self._value(operand) for operand in operands], [])
-        for i, expected in enumerate(_expect(op, map(contents, operands))):
+        values = [self._value(operand) for operand in operands]
+        step = Step(op, values, [], _expect(op, map(contents, operands)))
+        for i, expected in enumerate(step.expected):
             step.results.append(Value(f"%r{len(self.steps)}_{i}", expected.nearest))
             if not (hide_copies and isinstance(expected, Bits)):
                 self.outputs.append(step.results[-1])
@@ -193,7 +196,9 @@ class Program:
         seen = {value: value.tensor for value in self.inputs + self.constants}
         faults = []
         for step in self.steps:
-            expectations = _expect(step.op, (seen[value] for value in step.operands))
+            expectations = step.expected
+            if any(seen[value] is not value.tensor for value in step.operands):
+                expectations = _expect(step.op, (seen[value] for value in step.operands))
             for result, expected in zip(step.results, expectations, strict=True):
                 seen[result] = returned.get(result) or expected.nearest
                 try:

@@ -8,6 +8,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterable
 
+from .ops import Op
 from .program import Case, Program
 
 
@@ -50,6 +51,16 @@ class Checks:
         """Checks the cases that are picked as one program."""
         if picked := [case for label, case in cases if self._picks(f"{words} {label}")]:
             self._attempt(words, lambda: check(Program(picked)))
+
+    def by_op(
+        self, words: str, check: Callable[[Program], object], cases: Iterable[tuple[str, Case]]
+    ) -> None:
+        """One program for each op. A wide `@main` takes longer to compile than its kernels."""
+        alike: dict[Op, list[tuple[str, Case]]] = {}
+        for label, case in cases:
+            alike.setdefault(case[0], []).append((label, case))
+        for group in alike.values():
+            self.together(words, check, group)
 
     def finish(self) -> None:
         print(f"{self.picked} picked, {self.failed} failed")

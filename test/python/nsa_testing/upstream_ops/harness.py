@@ -7,17 +7,25 @@ import contextlib
 import re
 import signal
 import sys
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from ..tensors import Tensor
+from ..thinning import thinned
 from ..tools import ToolError, nsa_run
 from .case import Case, Mode
 
 CASES_IN_A_MODULE = 12
 # A wrong step makes an endless loop.
 SECONDS_FOR_A_MODULE = 90
+
+
+def in_one_mode(case: Case) -> Case:
+    """The name picks the mode, so that a new case moves no other."""
+    mode = case.modes[zlib.crc32(case.name.encode()) % len(case.modes)]
+    return thinned(case.but(modes=(mode,)), case)
 
 
 def module_text(cases: Sequence[Case], mode: Mode) -> str:
