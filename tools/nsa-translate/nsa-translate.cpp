@@ -20,7 +20,7 @@ static constexpr StringLiteral kOverview =
     R"(Turns the ascend dialect into C++ that calls CANN, or reports the sizes of
 a module as formulas.
 
-Examples:
+Example:
   nsa-translate --report-sizes model.mlir
   nsa-opt model.mlir --nsa-to-ascend-pipeline=soc=ascend910b \
       --mlir-print-debuginfo | nsa-translate --ascend-to-cpp -o model.cpp

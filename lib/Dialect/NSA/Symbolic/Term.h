@@ -13,6 +13,7 @@
 #include "mlir/Support/LLVM.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/FoldingSet.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/Allocator.h"
 
 namespace mlir::nsa::sizes {
