@@ -1,6 +1,6 @@
 //===- TosaLayouts.cpp - TOSA ops that only move elements -----------------===//
 
-#include "Target/CPU/Tensors/TosaLayouts.h"
+#include "Conversion/NSAToLinalg/TosaLayouts.h"
 
 #include "Conversion/NSAToLinalg/TensorBuilder.h"
 #include "Dialect/NSA/Shape/TypeMerging.h"

@@ -1,7 +1,7 @@
 //===- TosaLayouts.h - TOSA ops that only move elements ---------*- C++ -*-===//
 
-#ifndef LIB_TARGET_CPU_TENSORS_TOSALAYOUTS_H
-#define LIB_TARGET_CPU_TENSORS_TOSALAYOUTS_H
+#ifndef LIB_CONVERSION_NSATOLINALG_TOSALAYOUTS_H
+#define LIB_CONVERSION_NSATOLINALG_TOSALAYOUTS_H
 
 #include "mlir/IR/Operation.h"
 
@@ -14,4 +14,4 @@ void prepareTosaOps(Operation *root);
 
 } // namespace mlir::nsa
 
-#endif // LIB_TARGET_CPU_TENSORS_TOSALAYOUTS_H
+#endif // LIB_CONVERSION_NSATOLINALG_TOSALAYOUTS_H
