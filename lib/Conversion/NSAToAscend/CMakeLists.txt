@@ -1,3 +1,3 @@
 nsa_add_library(NSAToAscend
-  SOURCES *.cpp
-  LINK NSAAscendDialect NSADialect NSATransforms)
+  SOURCES *.cpp Attention/*.cpp Tensors/*.cpp
+  LINK NSAAscendDialect NSADialect NSAToLinalg NSATransforms)

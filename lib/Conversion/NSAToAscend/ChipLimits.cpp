@@ -34,54 +34,63 @@ static ArrayRef<OpSupport> getAllSupport() {
   return table;
 }
 
-static AscendSupport getSupport(Operation *op) {
+static const AscendSupport &getSupport(Operation *op) {
+  static const AscendSupport none;
   for (const OpSupport &support : getAllSupport())
     if (support.name == op->getName().getStringRef())
       return support;
-  return {};
+  return none;
 }
 
-int64_t Limit::getBound(Operation *op) const {
-  return attribute.empty() ? bound
-                           : op->getAttrOfType<IntegerAttr>(attribute).getInt();
+Size Quantity::measure(ShapeEvaluator &evaluator, Operation *op) const {
+  return compute ? compute(evaluator, op)
+                 : op->getAttrOfType<IntegerAttr>(name.trim('\'')).getInt();
 }
 
 std::string Limit::describe() const {
-  return (relation == AtMost ? "at most " : "a multiple of ") +
-         (attribute.empty() ? std::to_string(bound)
-                            : "'" + attribute.str() + "'");
+  constexpr StringLiteral words[] = {"at least ", "at most ", "a divisor of ",
+                                     "a multiple of "};
+  const auto *other = std::get_if<Quantity>(&bound);
+  return words[relation].str() +
+         (other ? other->name.str() : std::to_string(std::get<int64_t>(bound)));
 }
 
-Condition Limit::holdsFor(ShapeEvaluator &evaluator, Operation *op,
-                          const Size &found) const {
-  int64_t limit = getBound(op);
-  if (relation == AtMost)
-    return evaluator.atMost(found, limit);
-  return evaluator.equal(evaluator.mul(evaluator.div(found, limit), limit),
-                         found);
-}
-
-std::string Limit::explain(Operation *op, const Twine &found) const {
-  std::string expected = describe();
-  if (!attribute.empty())
-    expected += " (" + std::to_string(getBound(op)) + ")";
-  return ("expected " + quantity.name + " to be " + expected + ", but found " +
-          found)
-      .str();
+void Limit::require(ShapeEvaluator &evaluator, Operation *op,
+                    const Twine &prefix) const {
+  const auto *other = std::get_if<Quantity>(&bound);
+  Size limit = other ? other->measure(evaluator, op) : std::get<int64_t>(bound);
+  Size found = quantity.measure(evaluator, op);
+  auto [part, whole] = relation == AtMost || relation == DivisorOf
+                           ? std::pair(found, limit)
+                           : std::pair(limit, found);
+  Condition holds =
+      relation == AtLeast || relation == AtMost
+          ? evaluator.atMost(part, whole)
+          : evaluator.equal(evaluator.mul(evaluator.div(whole, part), part),
+                            whole);
+  evaluator.require(holds,
+                    prefix + "expected " + quantity.name + " to be " +
+                        describe() + (other ? " ({})" : "") + ", but found {}",
+                    other ? Shape{limit, found} : Shape{found});
 }
 
 /// An explanation of each limit of `severity` that `op` is known to break.
 static SmallVector<std::string> findBrokenLimits(ShapeRuleOpInterface op,
                                                  Limit::Severity severity) {
-  ShapeEvaluator evaluator(op.getOperation());
-  evaluator.run(op);
+  ShapeEvaluator rule(op.getOperation());
+  rule.run(op);
+  // Such an op fails its own check first.
+  if (rule.getFault())
+    return {};
   SmallVector<std::string> broken;
   for (const Limit &limit : getSupport(op).limits) {
     if (limit.severity != severity)
       continue;
-    Size found = limit.quantity.measure(evaluator, op);
-    if (limit.holdsFor(evaluator, op, found).isFalse())
-      broken.push_back(limit.explain(op, Twine(*found.known)));
+    // An evaluator keeps only its first fault.
+    ShapeEvaluator evaluator = rule;
+    limit.require(evaluator, op, "");
+    if (evaluator.getFault())
+      broken.push_back(evaluator.getFault()->message);
   }
   return broken;
 }
@@ -112,14 +121,14 @@ Chip nsa::getChipFor(ShapeRuleOpInterface op) {
 
 LogicalResult nsa::reportBrokenLimits(ShapeRuleOpInterface op, Chip chip,
                                       bool emitsWarnings) {
-  AscendSupport support = getSupport(op);
+  const AscendSupport &support = getSupport(op);
   std::string type = debugString(getElementTypeOrSelf(op->getResult(0)));
   auto hasKernel = [&](Chip other) { return !support.getTypes(other).empty(); };
   auto hasType = [&](Chip other) {
     return llvm::is_contained(llvm::split(support.getTypes(other), ", "), type);
   };
 
-  SmallVector<std::string> errors = findBrokenLimits(op, Limit::Enforced);
+  SmallVector<std::string> errors = findBrokenLimits(op, Limit::Binding);
   std::string ableChips = errors.empty() ? listChips(hasType) : "";
   std::string advice = ableChips.empty() ? "; no chip can run it as it is"
                                          : "; it can run on " + ableChips;
@@ -154,15 +163,10 @@ LogicalResult nsa::reportBrokenLimits(ShapeRuleOpInterface op, Chip chip,
 }
 
 void nsa::requireLimits(ShapeEvaluator &evaluator, ShapeRuleOpInterface op) {
-  for (const Limit &limit : getSupport(op).limits) {
-    if (limit.severity != Limit::Enforced)
-      continue;
-    Size found = limit.quantity.measure(evaluator, op);
-    evaluator.require(limit.holdsFor(evaluator, op, found),
-                      "on " + stringifyChip(getChipFor(op)) + ", " +
-                          limit.explain(op, "{}"),
-                      found);
-  }
+  for (const Limit &limit : getSupport(op).limits)
+    if (limit.severity == Limit::Binding)
+      limit.require(evaluator, op,
+                    "on " + stringifyChip(getChipFor(op)) + ", ");
 }
 
 void nsa::printAscendSupportMatrix(raw_ostream &os) {
@@ -183,5 +187,5 @@ void nsa::printAscendSupportMatrix(raw_ostream &os) {
     for (const Limit &limit : support.limits)
       os << "| `" << support.name << "` | " << limit.quantity.name << " | "
          << limit.describe() << " | "
-         << (limit.severity == Limit::Enforced ? "error" : "warning") << " |\n";
+         << (limit.severity == Limit::Binding ? "error" : "warning") << " |\n";
 }

@@ -5,32 +5,36 @@
 
 #include "Dialect/NSA/Shape/ShapeEvaluator.h"
 
+#include <variant>
+
 namespace mlir::nsa {
 
-/// A number that a limit is about. `evaluator` has run `op`.
+/// A number that a limit is about.
 struct Quantity {
-  StringLiteral name;
-  Size (*measure)(ShapeEvaluator &evaluator, Operation *op);
+  /// `evaluator` has run `op`.
+  Size measure(ShapeEvaluator &evaluator, Operation *op) const;
+
+  StringRef name;
+  /// If null, the quantity is the attribute that `name` quotes.
+  Size (*compute)(ShapeEvaluator &evaluator, Operation *op) = nullptr;
 };
 
 struct Limit {
-  enum Relation : uint8_t { AtMost, MultipleOf };
-  enum Severity : uint8_t { Enforced, Documented };
+  enum Relation : uint8_t { AtLeast, AtMost, DivisorOf, MultipleOf };
+  /// CANN refuses an op that breaks a binding limit, or computes it wrongly.
+  enum Severity : uint8_t { Binding, Documented };
 
-  int64_t getBound(Operation *op) const;
   /// Such as "at most 8".
   std::string describe() const;
-  /// Such as "expected the rank to be at most 8, but found 9".
-  std::string explain(Operation *op, const Twine &found) const;
-  Condition holdsFor(ShapeEvaluator &evaluator, Operation *op,
-                     const Size &found) const;
+  /// Requires the limit of an `evaluator` that has run `op`. `prefix` starts
+  /// the message.
+  void require(ShapeEvaluator &evaluator, Operation *op,
+               const Twine &prefix) const;
 
   Quantity quantity;
   Relation relation;
-  int64_t bound;
-  Severity severity;
-  /// If not empty, this attribute of the op takes the place of `bound`.
-  StringRef attribute = {};
+  std::variant<int64_t, Quantity> bound;
+  Severity severity = Binding;
 };
 
 /// Where CANN can run one op.
@@ -41,9 +45,10 @@ struct AscendSupport {
 
   /// The element types on each of `kAllChips`, or "" where it has no kernel.
   StringRef types[std::size(kAllChips)];
-  ArrayRef<Limit> limits;
+  SmallVector<Limit, 0> limits;
 };
 
+inline constexpr StringLiteral kHalfTypes = "f16, bf16";
 inline constexpr StringLiteral kFloatTypes = "f16, bf16, f32";
 
 Size getHighestRank(TypeRange types);
@@ -52,12 +57,12 @@ Size getHighestRank(TypeRange types);
 /// it.
 Chip getChipFor(ShapeRuleOpInterface op);
 
-/// Reports each limit of `chip` that `op` is known to break. Fails if CANN
-/// enforces one of them.
+/// Reports each limit of `chip` that `op` is known to break. Fails if one of
+/// them is binding.
 LogicalResult reportBrokenLimits(ShapeRuleOpInterface op, Chip chip,
                                  bool emitsWarnings);
 
-/// Requires the limits that CANN enforces, of an `evaluator` that has run `op`.
+/// Requires the binding limits, of an `evaluator` that has run `op`.
 void requireLimits(ShapeEvaluator &evaluator, ShapeRuleOpInterface op);
 
 } // namespace mlir::nsa

@@ -2,8 +2,7 @@
 
 #include "Dialect/NSA/Shape/Compress.h"
 
-#include "Conversion/NSAToAscend/CompressLimits.h"
-#include "Conversion/NSAToAscend/HostCodeBuilder.h"
+#include "Conversion/NSAToAscend/DeviceView.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -29,8 +28,8 @@ struct Rows {
 struct Sequences {
   /// The host array of their end offsets.
   Value ends;
-  /// The last of those.
-  Size tokens;
+  /// The last of those, and their number.
+  Size tokens, count;
 };
 
 /// The sequences that have a window, as if they lay side by side.
@@ -50,7 +49,7 @@ static Sequences getEqualSequences(HostCodeBuilder &host,
   host.b.repeat(0, count, [&](const Size &index) {
     host.append(ends, host.mul(host.add(index, 1), length));
   });
-  return {ends, host.mul(count, length)};
+  return {ends, host.mul(count, length), count};
 }
 
 static Sequences getRaggedSequences(HostCodeBuilder &host,
@@ -63,7 +62,7 @@ static Sequences getRaggedSequences(HostCodeBuilder &host,
     host.append(ends, end);
     return {end};
   };
-  return {ends, host.forEachEntry(lens, {0}, addSequence).front()};
+  return {ends, host.forEachEntry(lens, {0}, addSequence).front(), {}};
 }
 
 static PackedSequences packSequences(HostCodeBuilder &host,
@@ -87,20 +86,12 @@ static PackedSequences packSequences(HostCodeBuilder &host,
     Size newRuns = host.select(extendsRun, runs, host.add(runs, 1));
     return {end, host.select(hasWindow, newRows, rows),
             host.select(hasWindow, end, runEnd),
-            host.select(hasWindow, newRuns, runs)};
+            host.select(hasWindow, newRuns, runs),
+            host.add(state[4], host.select(hasWindow, 1, 0))};
   };
-  Shape totals = host.forEachEntry(lens, {0, 0, -1, 0}, addSequence);
+  Shape totals = host.forEachEntry(lens, {0, 0, -1, 0, 0}, addSequence);
   host.append(runRows, totals[1]);
-  return {{ends, totals[1]}, runTokens, runRows, totals[3]};
-}
-
-static void requireAddressable(HostCodeBuilder &host, const Rows &rows,
-                               const Size &tokens) {
-  Size elements = host.product({tokens, rows.heads, rows.headSize});
-  host.require(host.atMost(elements, kMaxCompressElements),
-               "expected the sequences to hold at most {} elements, as CANN's "
-               "offsets have 32 bits, but found {}",
-               {kMaxCompressElements, elements});
+  return {{ends, totals[1], totals[4]}, runTokens, runRows, totals[3]};
 }
 
 void CompressOp::lowerToAscend(HostCodeBuilder &host, Adaptor operands,
@@ -111,12 +102,58 @@ void CompressOp::lowerToAscend(HostCodeBuilder &host, Adaptor operands,
         getLens() ? getRaggedSequences(host, Windowing::of(*this), 2)
                   : getEqualSequences(host, host.getSizes(operands.getX()));
     Rows rows(host, y.shape);
-    requireAddressable(host, rows, sequences.tokens);
     Value x = rows.view(operands.getX(), 0, sequences.tokens);
     host.launch<ascend::NsaCompressOp>(x, operands.getW(), sequences.ends,
                                        rows.view(y.tensor, 0, rows.count),
                                        getBlockSize(), getStride());
   });
+}
+
+/// The gradient kernel's sums for `dw` reach over this many elements of a head.
+static constexpr int64_t kMaxWholeHead = 512;
+
+/// A wider head is cut in two, and the second halves follow the first as more
+/// sequences. So `dw` is still rounded once.
+static void launchOnHalfHeads(CompressGradOp op, const Sequences &sequences,
+                              const DeviceView &dy, const DeviceView &x,
+                              Value w, const DeviceView &dx, Value dw) {
+  HostCodeBuilder &host = x.getHost();
+  Size half = host.mul(host.countGroups(x.getSize(2), 32), 16);
+  auto allocateHalves = [&](const DeviceView &whole) {
+    return DeviceView::allocate(
+        host, whole.getElementType(),
+        {host.mul(whole.getSize(0), 2), whole.getSize(1), half});
+  };
+  auto move = [&](const DeviceView &whole, const DeviceView &halves,
+                  bool isCutting) {
+    Size rows = whole.getSize(0);
+    for (int64_t side : {0, 1}) {
+      Size width = side == 0 ? half : host.sub(whole.getSize(2), half);
+      DeviceView part = whole.slice(2, host.mul(half, side), width);
+      DeviceView place =
+          halves.slice(0, host.mul(rows, side), rows).slice(2, 0, width);
+      isCutting ? place.assign(part) : part.assign(place);
+    }
+  };
+  auto cut = [&](const DeviceView &whole) {
+    DeviceView halves = allocateHalves(whole);
+    halves.fill(0);
+    move(whole, halves, /*isCutting=*/true);
+    return halves.materialize();
+  };
+
+  Value ends = host.createArray();
+  for (const Size &offset : {Size(0), sequences.tokens})
+    host.b.repeat(0, sequences.count, [&](const Size &index) {
+      host.append(ends,
+                  host.add(host.readArray(sequences.ends, index), offset));
+    });
+  Value dyHalves = cut(dy), xHalves = cut(x);
+  DeviceView dxHalves = allocateHalves(dx);
+  host.launch<ascend::NsaCompressGradOp>(dyHalves, xHalves, w, ends,
+                                         dxHalves.materialize(), dw,
+                                         op.getBlockSize(), op.getStride());
+  move(dx, dxHalves, /*isCutting=*/false);
 }
 
 /// CANN's kernel must not meet a sequence without a window between two others.
@@ -140,12 +177,19 @@ void CompressGradOp::lowerToAscend(HostCodeBuilder &host, Adaptor operands,
     Value dy = rows.view(operands.getDy(), 0, Rows(host, dyShape).count);
     auto launch = [&](const Sequences &sequences, const Size &first,
                       Value input, Value gradient) {
-      requireAddressable(host, rows, sequences.tokens);
       Value inputRows = rows.view(input, first, sequences.tokens);
       Value gradientRows = rows.view(gradient, first, sequences.tokens);
-      host.launch<ascend::NsaCompressGradOp>(
-          dy, inputRows, operands.getW(), sequences.ends, gradientRows,
-          dw.tensor, getBlockSize(), getStride());
+      host.b.branch(
+          host.atMost(rows.headSize, kMaxWholeHead),
+          [&] {
+            host.launch<ascend::NsaCompressGradOp>(
+                dy, inputRows, operands.getW(), sequences.ends, gradientRows,
+                dw.tensor, getBlockSize(), getStride());
+          },
+          [&] {
+            launchOnHalfHeads(*this, sequences, {host, dy}, {host, inputRows},
+                              operands.getW(), {host, gradientRows}, dw.tensor);
+          });
     };
     if (!getLens())
       return launch(getEqualSequences(host, dx.shape), 0, x, dx.tensor);

@@ -1,25 +1,18 @@
 //===- CompressLimits.cpp - The limits of the compress kernels ------------===//
 
-#include "Conversion/NSAToAscend/CompressLimits.h"
-
 #include "Conversion/NSAToAscend/ChipLimits.h"
 #include "Dialect/NSA/Shape/Compress.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
 
+/// The compress kernels address tokens with 32-bit offsets.
+static constexpr int64_t kMaxCompressElements = (int64_t{1} << 32) - 1;
+
 static Windowing getWindowing(Operation *op) {
   if (auto forward = dyn_cast<CompressOp>(op))
     return Windowing::of(forward);
   return Windowing::of(cast<CompressGradOp>(op));
-}
-
-static Size getBlockSize(ShapeEvaluator &, Operation *op) {
-  return getWindowing(op).blockSize;
-}
-
-static Size getStride(ShapeEvaluator &, Operation *op) {
-  return getWindowing(op).stride;
 }
 
 static Size getHeads(ShapeEvaluator &evaluator, Operation *) {
@@ -36,18 +29,34 @@ static Size getTokenElements(ShapeEvaluator &evaluator, Operation *op) {
   return shape ? evaluator.product(*shape) : Size();
 }
 
-/// The least that NsaCompress's tiling keeps in a core's unified buffer, with
-/// the heads spread over the 48 cores of the largest chips.
-static Size getWorkingSet(ShapeEvaluator &evaluator, Operation *op) {
-  // Far beyond any buffer, and small enough that nothing below overflows.
-  constexpr int64_t cap = 1 << 18;
+/// Far beyond any buffer, and small enough that no formula below overflows.
+static constexpr int64_t kFarSize = 1 << 18;
+
+/// The windows whose sums NsaCompress keeps open at once.
+static Size countPartialSums(ShapeEvaluator &, Operation *op) {
   Windowing windowing = getWindowing(op);
-  int64_t block = std::min(windowing.blockSize, cap);
+  int64_t block = std::min(windowing.blockSize, kFarSize);
   int64_t stride = std::min(windowing.stride, block);
-  int64_t partialSums = 2 * (block + stride - 1) / stride - 1;
-  Size heads =
-      evaluator.countGroups(evaluator.min(getHeads(evaluator, op), cap), 48);
-  Size headSize = evaluator.min(getHeadSize(evaluator, op), cap);
+  return 2 * (block + stride - 1) / stride - 1;
+}
+
+/// The rows that one reduction of `dw` takes, on the gradient's path for small
+/// heads.
+static Size countReducedRows(ShapeEvaluator &evaluator, Operation *op) {
+  Size rows = evaluator.mul(evaluator.min(getHeads(evaluator, op), kFarSize),
+                            std::min(getWindowing(op).blockSize, kFarSize));
+  return evaluator.select(evaluator.atMost(getHeadSize(evaluator, op), 48),
+                          rows, 0);
+}
+
+/// The least that NsaCompress's tiling keeps in a core's unified buffer. Code
+/// for a family of chips must fit those with the fewest vector cores, 40.
+static Size getWorkingSet(ShapeEvaluator &evaluator, Operation *op) {
+  int64_t block = std::min(getWindowing(op).blockSize, kFarSize);
+  int64_t partialSums = *countPartialSums(evaluator, op).known;
+  Size heads = evaluator.countGroups(
+      evaluator.min(getHeads(evaluator, op), kFarSize), 40);
+  Size headSize = evaluator.min(getHeadSize(evaluator, op), kFarSize);
 
   // A weight takes 38 bytes: as stored, in f32, and spread over 32 bytes.
   Size weights =
@@ -57,8 +66,8 @@ static Size getWorkingSet(ShapeEvaluator &evaluator, Operation *op) {
   return evaluator.add(weights, evaluator.mul(heads, perHead));
 }
 
-static constexpr Quantity kBlockSize{"'block_size'", getBlockSize};
-static constexpr Quantity kStride{"'stride'", getStride};
+static constexpr Quantity kBlockSize{"'block_size'"};
+static constexpr Quantity kStride{"'stride'"};
 static constexpr Quantity kHeads{"the number of heads", getHeads};
 static constexpr Quantity kHeadSize{"the head size", getHeadSize};
 static constexpr Quantity kTokenElements{"the number of elements of 'x'",
@@ -66,34 +75,32 @@ static constexpr Quantity kTokenElements{"the number of elements of 'x'",
 static constexpr Quantity kWorkingSet{
     "the bytes that a core needs for 'block_size', heads and head size",
     getWorkingSet};
-
-static constexpr Limit kCompressLimits[] = {
-    {kBlockSize, Limit::MultipleOf, 16, Limit::Enforced},
-    {kStride, Limit::MultipleOf, 16, Limit::Enforced},
-    {kStride, Limit::AtMost, 0, Limit::Enforced, "block_size"},
-    {kWorkingSet, Limit::AtMost, 192 << 10, Limit::Enforced},
-    {kBlockSize, Limit::AtMost, 128, Limit::Documented},
-    {kHeads, Limit::AtMost, 128, Limit::Documented},
-    {kHeadSize, Limit::MultipleOf, 16, Limit::Documented},
-    {kHeadSize, Limit::AtMost, 256, Limit::Documented},
-    {kTokenElements, Limit::AtMost, kMaxCompressElements, Limit::Documented}};
-
-static constexpr Limit kCompressGradLimits[] = {
-    {kBlockSize, Limit::MultipleOf, 16, Limit::Enforced},
-    {kStride, Limit::MultipleOf, 16, Limit::Enforced},
-    {kStride, Limit::AtMost, 0, Limit::Enforced, "block_size"},
-    {kHeadSize, Limit::MultipleOf, 16, Limit::Enforced},
-    {kBlockSize, Limit::AtMost, 128, Limit::Documented},
-    {kHeads, Limit::AtMost, 128, Limit::Documented},
-    {kHeadSize, Limit::AtMost, 256, Limit::Documented},
-    {kTokenElements, Limit::AtMost, kMaxCompressElements, Limit::Documented}};
-
-static constexpr StringLiteral kHalves = "f16, bf16";
+static constexpr Quantity kPartialSums{
+    "2 * ('block_size' + 'stride' - 1) / 'stride' - 1", countPartialSums};
+static constexpr Quantity kReducedRows{
+    "'block_size' times the heads, at a head size below 64,", countReducedRows};
 
 AscendSupport CompressOp::getAscendSupport() {
-  return {{kHalves, kHalves, "", ""}, kCompressLimits};
+  return {{kHalfTypes, kHalfTypes, "", ""},
+          {{kBlockSize, Limit::MultipleOf, 16},
+           {kStride, Limit::MultipleOf, 16},
+           {kStride, Limit::AtMost, kBlockSize},
+           {kPartialSums, Limit::AtMost, 20},
+           {kHeadSize, Limit::MultipleOf, 16},
+           {kWorkingSet, Limit::AtMost, 192 << 10},
+           {kBlockSize, Limit::AtMost, 128, Limit::Documented},
+           {kHeads, Limit::AtMost, 128, Limit::Documented},
+           {kHeadSize, Limit::AtMost, 256, Limit::Documented},
+           {kTokenElements, Limit::AtMost, kMaxCompressElements}}};
 }
 
 AscendSupport CompressGradOp::getAscendSupport() {
-  return {{kHalves, kHalves, "", ""}, kCompressGradLimits};
+  return {{kHalfTypes, kHalfTypes, "", ""},
+          {{kBlockSize, Limit::MultipleOf, 16},
+           {kStride, Limit::MultipleOf, 16},
+           {kStride, Limit::AtMost, kBlockSize},
+           {kHeadSize, Limit::MultipleOf, 16},
+           {kHeadSize, Limit::AtMost, 896},
+           {kReducedRows, Limit::AtMost, 255},
+           {kTokenElements, Limit::AtMost, kMaxCompressElements}}};
 }

@@ -44,7 +44,7 @@ void FeedsRepeatOp::lowerToAscend(HostCodeBuilder &host, Adaptor operands,
     Condition isAllPadding =
         host.either(host.equal(rows, 0), host.equal(total, 0));
 
-    if (host.usesCustomKernels) {
+    if (host.usesCustomKernels()) {
       auto zeroAll = [&] { host.zero(y.tensor); };
       return host.b.branch(isAllPadding, zeroAll, [&] {
         requireCustomKernelLimits(host, operands.getTimes(), rows, total);

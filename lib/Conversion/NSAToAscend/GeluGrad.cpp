@@ -13,9 +13,8 @@ AscendSupport GeluGradV2Op::getAscendSupport() {
                                op->getOperand(1).getType(),
                                op->getResult(0).getType()});
       }};
-  static constexpr Limit kLimit{kRank, Limit::AtMost, ascend::kMaxLaunchRank,
-                                Limit::Enforced};
-  return {{kFloatTypes, kFloatTypes, kFloatTypes, "f16, f32"}, kLimit};
+  Limit limit{kRank, Limit::AtMost, ascend::kMaxLaunchRank};
+  return {{kFloatTypes, kFloatTypes, kFloatTypes, "f16, f32"}, {limit}};
 }
 
 void GeluGradV2Op::lowerToAscend(HostCodeBuilder &host, Adaptor operands,

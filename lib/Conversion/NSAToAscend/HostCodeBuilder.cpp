@@ -16,9 +16,9 @@ using ascend::getContents;
 static constexpr int64_t kMaxSpeltSplat = 1024;
 
 HostCodeBuilder::HostCodeBuilder(CodeBuilder &b, Operation *op,
-                                 ValueRange operands, bool usesCustomKernels)
-    : IRShapeEvaluator(b, op, /*emitsChecks=*/true),
-      usesCustomKernels(usesCustomKernels), deviceOperands(operands),
+                                 ValueRange operands, OperatorContext *context)
+    : IRShapeEvaluator(b, op, /*emitsChecks=*/true), context(context),
+      deviceOperands(operands),
       stream(op->getParentOfType<func::FuncOp>().getArgument(0)) {}
 
 Size HostCodeBuilder::emit(Arithmetic kind, const Size &lhs, const Size &rhs) {
@@ -32,6 +32,26 @@ Size HostCodeBuilder::emit(Arithmetic kind, const Size &lhs, const Size &rhs) {
                        b.getAttr<arith::IntegerOverflowFlagsAttr>(
                            arith::IntegerOverflowFlags::nsw));
   return result;
+}
+
+Values HostCodeBuilder::toValues(ArrayRef<Size> sizes) {
+  return llvm::map_to_vector(sizes,
+                             [&](const Size &size) { return b.index(size); });
+}
+
+Condition HostCodeBuilder::allOf(ArrayRef<Condition> conditions) {
+  Condition all = true;
+  for (Condition condition : conditions)
+    all = both(all, condition);
+  return all;
+}
+
+Shape HostCodeBuilder::choose(Condition condition, function_ref<Shape()> ifTrue,
+                              function_ref<Shape()> ifFalse) {
+  Values results = b.choose(
+      condition, [&] { return toValues(ifTrue()); },
+      [&] { return toValues(ifFalse()); });
+  return Shape(results.begin(), results.end());
 }
 
 //===----------------------------------------------------------------------===//
@@ -102,6 +122,16 @@ Value HostCodeBuilder::viewWithStep(Value tensor, const Size &count,
   return create<ascend::ViewOp>(type, tensor, offset, sizes, b.index(step));
 }
 
+Value HostCodeBuilder::viewWithStrides(Value tensor, const Size &offset,
+                                       ArrayRef<Size> shape,
+                                       ArrayRef<Size> strides) {
+  auto [type, sizes] =
+      getTypeAndSizes(getContents(tensor).getElementType(), shape);
+  Value start = b.index(offset);
+  return create<ascend::StridedViewOp>(type, tensor, start, sizes,
+                                       toValues(strides));
+}
+
 Value HostCodeBuilder::castTo(Type type, Value tensor) {
   return b.createOrFold<ascend::CastOp>(type, tensor);
 }
@@ -124,7 +154,13 @@ void HostCodeBuilder::zero(Value target) {
 // Host arrays
 //===----------------------------------------------------------------------===//
 
-void HostCodeBuilder::fetchList(unsigned operand, Downloads &downloads) {
+void HostCodeBuilder::fetchList(unsigned operand) {
+  // Only their check reads `blocks`, and regular ones are known to pass it.
+  Value list = deviceOperands[operand];
+  bool isBlocks = getContents(list).getRank() == 3;
+  if (isBlocks && hasRegularBlocks())
+    return;
+
   Attribute constant;
   matchPattern(op->getOperand(operand), m_Constant(&constant));
   DenseElementsAttr entries = ascend::getDenseElements(constant);
@@ -138,10 +174,12 @@ void HostCodeBuilder::fetchList(unsigned operand, Downloads &downloads) {
 
   // An op and its gradient share their lengths: wait for the stream only once.
   // Ops are converted in order, so a download in a block around `op` is done.
-  Value &array = downloads[deviceOperands[operand]];
+  Value &array = context->downloads[list];
   if (!array || !array.getParentBlock()->findAncestorOpInBlock(*op)) {
     create<ascend::SynchronizeOp>(stream);
-    array = create<ascend::DownloadOp>(stream, deviceOperands[operand]);
+    if (getContents(list).getRank() != 1)
+      list = view(list, 0, product(getSizes(list)));
+    array = create<ascend::DownloadOp>(stream, list, /*or_zeros=*/isBlocks);
   }
   hostLists[operand] = array;
 }
@@ -158,9 +196,25 @@ Size HostCodeBuilder::readArray(Value array, const Size &position) {
   return Size(create<ascend::EntryOp>(array, b.index(position)).getResult());
 }
 
+Value HostCodeBuilder::mapArray(Value array, const Size &count,
+                                function_ref<Size(const Size &)> map) {
+  Value result = createArray();
+  b.repeat(0, count, [&](const Size &position) {
+    append(result, map(readArray(array, position)));
+  });
+  return result;
+}
+
 Size HostCodeBuilder::readEntry(unsigned operand, ArrayRef<Size> position) {
-  assert(hostLists.contains(operand) && "a list is fetched before any loop");
-  return readArray(hostLists[operand], position.front());
+  Value array = hostLists.lookup(operand);
+  if (!array) {
+    assert(hasRegularBlocks() && "a list is fetched before any loop");
+    return 0;
+  }
+  Size flat = position.front();
+  for (unsigned dim = 1; dim < position.size(); ++dim)
+    flat = add(mul(flat, readSize(operand, dim)), position[dim]);
+  return readArray(array, flat);
 }
 
 Shape HostCodeBuilder::forEachEntry(unsigned operand, const Shape &state,

@@ -21,20 +21,30 @@ class HostCodeBuilder final : public IRShapeEvaluator {
 public:
   /// `operands` are those of `op`, with device tensors in the place of tensors.
   HostCodeBuilder(CodeBuilder &b, Operation *op, ValueRange operands,
-                  bool usesCustomKernels = false);
+                  OperatorContext *context = nullptr);
 
   using IRShapeEvaluator::b;
-  /// Whether to call kernels that CANN ships only as source.
-  const bool usesCustomKernels;
+  /// \name What only an nsa operator may ask
+  /// @{
+  bool usesCustomKernels() const { return context->usesCustomKernels; }
+  bool hasRegularBlocks() const {
+    return context->opsWithRegularBlocks.contains(op);
+  }
+  /// @}
 
   template <typename OpT, typename... Args>
   OpT create(Args &&...args) {
     return OpT::create(b, std::forward<Args>(args)...);
   }
+  /// Call it after the op's rule, to which alone the op's `nsa.proven` applies.
+  void forgetProofs() { op->removeAttr(NSADialect::kProvenAttrName); }
   Value getStream() const { return stream; }
 
   /// \name Device tensors
   /// @{
+  Value getDeviceOperand(OpOperand &operand) const {
+    return deviceOperands[operand.getOperandNumber()];
+  }
   Size getSize(Value tensor, const Size &dim);
   Shape getSizes(Value tensor);
   Size getRank(Value tensor);
@@ -44,6 +54,8 @@ public:
   Value view(Value tensor, const Size &offset, ArrayRef<Size> shape);
   /// Every `step`-th element of `tensor`, `count` in all.
   Value viewWithStep(Value tensor, const Size &count, const Size &step);
+  Value viewWithStrides(Value tensor, const Size &offset, ArrayRef<Size> shape,
+                        ArrayRef<Size> strides);
   Value castTo(Type type, Value tensor);
   void copy(Value source, Value target);
   void zero(Value target);
@@ -56,26 +68,43 @@ public:
 
   /// \name Host arrays
   /// @{
-  /// Brings a rank-1 integer operand to the host, for `scan` and
-  /// `forEachEntry`.
-  void fetchList(unsigned operand, Downloads &downloads);
+  /// Brings an integer operand to the host, for `scan` and `readEntry`.
+  void fetchList(unsigned operand);
+  Size readEntry(unsigned operand, ArrayRef<Size> position) override;
   Value createArray(ArrayRef<int64_t> entries = {});
   void append(Value array, const Size &entry);
   Size readArray(Value array, const Size &position);
+  /// A new array of `map(entry)` for the `count` entries of `array`.
+  Value mapArray(Value array, const Size &count,
+                 function_ref<Size(const Size &)> map);
   /// Like `scan`, but with a loop even for a constant list.
   Shape forEachEntry(unsigned operand, const Shape &state, ScanStep step);
+  /// @}
+
+  /// \name Control flow that computes sizes
+  /// @{
+  Condition allOf(ArrayRef<Condition> conditions);
+  Shape iterate(const Size &count, const Shape &state, LoopStep step) {
+    return emitLoop(count, state, step);
+  }
+  Shape choose(Condition condition, function_ref<Shape()> ifTrue,
+               function_ref<Shape()> ifFalse);
   /// @}
 
 private:
   using IRShapeEvaluator::emit;
   Size emit(Arithmetic kind, const Size &lhs, const Size &rhs) override;
+  Size readRank(unsigned operand) override {
+    return getRank(deviceOperands[operand]);
+  }
   Size readSize(unsigned operand, int64_t dim) override;
   Size readIndex(unsigned operand) override;
-  Size readEntry(unsigned operand, ArrayRef<Size> position) override;
+  Values toValues(ArrayRef<Size> sizes);
   /// The type of `shape`, and a value for each `?` in it.
   std::pair<Type, SmallVector<Value>> getTypeAndSizes(Type element,
                                                       ArrayRef<Size> shape);
 
+  OperatorContext *context;
   ValueRange deviceOperands;
   Value stream;
   llvm::SmallDenseMap<unsigned, Value, 1> hostLists;

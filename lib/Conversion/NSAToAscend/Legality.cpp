@@ -4,12 +4,16 @@
 
 #include "Conversion/NSAToAscend/ChipLimits.h"
 #include "Conversion/NSAToAscend/Patterns.h"
+#include "Conversion/NSAToAscend/Tensors/Linalg.h"
 #include "Dialect/Ascend/IR/AscendOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -49,15 +53,54 @@ Value nsa::findRankedSource(Value tensor) {
   return tensor;
 }
 
+static InFlightDiagnostic refuseOnAscend(Operation *op) {
+  return emitError(op->getLoc())
+         << "'" << op->getName() << "' op has no Ascend form";
+}
+
+LogicalResult nsa::checkTosaOps(Operation *root) {
+  using namespace tosa;
+  bool isValid = true;
+  root->walk([&](Operation *op) {
+    if (!isa_and_present<TosaDialect>(op->getDialect()) ||
+        isa<AbsOp, AddOp, CastOp, ClampOp, ConcatOp, ConstOp, ConstShapeOp,
+            EqualOp, ErfOp, ExpOp, GreaterEqualOp, GreaterOp, IdentityOp, IfOp,
+            LogOp, LogicalAndOp, LogicalOrOp, MatMulOp, MaximumOp, MinimumOp,
+            MulOp, NegateOp, PowOp, ReciprocalOp, ReduceMaxOp, ReduceSumOp,
+            ReshapeOp, RsqrtOp, SelectOp, SigmoidOp, SliceOp, SubOp, TanhOp,
+            TileOp, TransposeOp, WhileOp, YieldOp>(op))
+      return;
+    refuseOnAscend(op);
+    isValid = false;
+  });
+  return success(isValid);
+}
+
+/// Why the general operators cannot take the tensors of `op`, or "".
+static std::string findTensorObstacle(Operation *op) {
+  auto structured = dyn_cast<linalg::LinalgOp>(op);
+  bool computes = structured || isElementwiseOnTensors(op);
+  bool cuts =
+      isa<tensor::ConcatOp, tensor::ExtractSliceOp, tensor::InsertSliceOp>(op);
+  for (Type type : getAllTypes(op)) {
+    if ((computes || cuts) && getElementTypeOrSelf(type).isBF16() &&
+        getTargetChip(op) == Chip::Ascend310P)
+      return "ascend310p has no bf16";
+    if (cuts && getHighestRank(type).known > ascend::kMaxLaunchRank)
+      return "expected a rank of at most " +
+             std::to_string(ascend::kMaxLaunchRank) + ", but found " +
+             std::to_string(*getHighestRank(type).known);
+  }
+  return structured ? findObstacle(structured) : "";
+}
+
 /// Reports why `op`, which lies in a function, cannot be converted.
 static LogicalResult checkAscendForm(Operation *op) {
-  auto refuse = [&] {
-    return emitError(op->getLoc())
-           << "'" << op->getName() << "' op has no Ascend form";
-  };
+  auto refuse = [&] { return refuseOnAscend(op); };
   SmallVector<Type> types = getAllTypes(op);
   bool isScalarArithmetic =
-      isa_and_present<arith::ArithDialect>(op->getDialect()) &&
+      (isa_and_present<arith::ArithDialect>(op->getDialect()) ||
+       isa<math::SqrtOp>(op)) &&
       llvm::none_of(types, llvm::IsaPred<ShapedType>);
   bool isHostCode = isa_and_present<ascend::AscendDialect>(op->getDialect()) ||
                     isa<CheckOp, cf::AssertOp, func::CallOp, func::FuncOp,
@@ -65,7 +108,8 @@ static LogicalResult checkAscendForm(Operation *op) {
                         scf::IndexSwitchOp, scf::WhileOp, scf::YieldOp>(op);
   auto nsaOperator = dyn_cast<ShapeRuleOpInterface>(op);
   if (!isScalarArithmetic && !isHostCode && !nsaOperator &&
-      !hasTensorToAscendPattern(op))
+      !hasTensorToAscendPattern(op) && !isElementwiseOnTensors(op) &&
+      !isa<linalg::LinalgOp>(op))
     return refuse();
 
   for (Type type : types) {
@@ -76,6 +120,8 @@ static LogicalResult checkAscendForm(Operation *op) {
         return refuse() << ": the number of elements of " << type
                         << " overflows 64 bits";
   }
+  if (std::string obstacle = findTensorObstacle(op); !obstacle.empty())
+    return refuse() << ": " << obstacle;
   if (!nsaOperator)
     return success();
   for (OpOperand &operand : op->getOpOperands())
@@ -111,7 +157,8 @@ FailureOr<SmallVector<Operation *>> nsa::collectFunctions(ModuleOp module) {
     }
     if (auto call = dyn_cast<func::CallOp>(op))
       functions.insert(call.resolveCallableInTable(&symbols));
-    return WalkResult::advance();
+    return isa<linalg::LinalgOp>(op) ? WalkResult::skip()
+                                     : WalkResult::advance();
   });
   if (!isConvertible)
     return failure();

@@ -18,6 +18,9 @@ SmallVector<Type> getAllTypes(Operation *op);
 /// such casts before a faulty op that may never run.
 Value findRankedSource(Value tensor);
 
+/// Reports each TOSA op whose lowering to linalg would have no Ascend form.
+LogicalResult checkTosaOps(Operation *root);
+
 /// The functions to convert: all but the declarations that nothing calls.
 /// Reports each op that stands in the way.
 FailureOr<SmallVector<Operation *>> collectFunctions(ModuleOp module);

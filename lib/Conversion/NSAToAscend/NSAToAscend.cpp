@@ -1,14 +1,20 @@
 //===- NSAToAscend.cpp - The conversion to the ascend dialect -------------===//
 
+#include "Conversion/NSAToAscend/Attention/Provenance.h"
 #include "Conversion/NSAToAscend/Legality.h"
 #include "Conversion/NSAToAscend/Patterns.h"
+#include "Conversion/NSAToAscend/Tensors/Elementwise.h"
+#include "Conversion/NSAToLinalg/TosaToLinalg.h"
 #include "Dialect/Ascend/Conversion/Passes.h"
 #include "Dialect/Ascend/IR/AscendOps.h"
 #include "Dialect/NSA/IR/Checks.h"
+#include "Dialect/NSA/Transforms/EmitChecks.h"
 #include "Dialect/NSA/Transforms/ScalarWorkarounds.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Func/Transforms/FuncConversions.h"
+#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SCF/Transforms/Patterns.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -39,25 +45,60 @@ static void passStream(func::FuncOp function) {
   });
 }
 
+/// The bodies of linalg ops are not the host's to run, and stay as they are.
+static void workAroundHostFaults(func::FuncOp function) {
+  SmallVector<std::pair<Region *, Block *>> bodies;
+  function.walk([&](linalg::LinalgOp op) {
+    Region &region = op->getRegion(0);
+    bodies.emplace_back(&region, region.getBlocks().remove(region.begin()));
+  });
+  workAroundScalarFaults(function);
+  for (auto [region, body] : bodies)
+    region->push_back(body);
+}
+
+static void prepareFunction(func::FuncOp function) {
+  if (!startsWithStream(function.getArgumentTypes()))
+    workAroundHostFaults(function);
+  recognizeActivations(function);
+  passStream(function);
+  for (unsigned argument : llvm::seq(function.getNumArguments()))
+    if (Attribute mark =
+            function.removeArgAttr(argument, NSADialect::kDonatedAttrName))
+      function.setArgAttr(argument, ascend::kDonatedAttrName, mark);
+}
+
 namespace {
 struct ConvertNSAToAscend final
     : nsa::impl::ConvertNSAToAscendPassBase<ConvertNSAToAscend> {
   using Base::Base;
 
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    addTosaLoweringDialects(registry);
+  }
+
+  LogicalResult lowerTosa() {
+    if (failed(checkTosaOps(getOperation())))
+      return failure();
+    WalkResult result = getOperation().walk([&](func::FuncOp function) {
+      return WalkResult(lowerTosaOps(function, [&](OpPassManager &pipeline) {
+        return runPipeline(pipeline, function);
+      }));
+    });
+    return failure(result.wasInterrupted());
+  }
+
   void runOnOperation() override {
+    lowerExpectations(getOperation());
+    if (failed(lowerTosa()))
+      return signalPassFailure();
     FailureOr<SmallVector<Operation *>> functions =
         collectFunctions(getOperation());
     if (failed(functions))
       return signalPassFailure();
-    for (Operation *op : *functions) {
-      auto function = cast<func::FuncOp>(op);
-      if (!startsWithStream(function.getArgumentTypes()))
-        workAroundScalarFaults(function);
-      passStream(function);
-      // Donation is a permission, which host code does not use.
-      for (unsigned argument : llvm::seq(function.getNumArguments()))
-        function.removeArgAttr(argument, NSADialect::kDonatedAttrName);
-    }
+    for (Operation *function : *functions)
+      prepareFunction(cast<func::FuncOp>(function));
     getOperation().walk([](ShapeRuleOpInterface op) {
       for (OpOperand &operand : op->getOpOperands())
         operand.set(findRankedSource(operand.get()));
@@ -71,9 +112,11 @@ struct ConvertNSAToAscend final
     });
 
     RewritePatternSet patterns(&getContext());
-    Downloads downloads;
-    populateOperatorToAscendPatterns(converter, patterns, downloads,
-                                     customFeedsRepeat);
+    OperatorContext shared;
+    shared.usesCustomKernels = customFeedsRepeat;
+    shared.opsWithRegularBlocks = findOpsWithRegularBlocks(getOperation());
+    populateOperatorToAscendPatterns(converter, patterns, shared);
+    populateArithmeticToAscendPatterns(converter, patterns);
     populateTensorToAscendPatterns(converter, patterns);
     populateFunctionOpInterfaceTypeConversionPattern<func::FuncOp>(patterns,
                                                                    converter);

@@ -21,13 +21,19 @@ static SmallVector<unsigned> findLists(ShapeRuleOpInterface op) {
 static SmallVector<DeviceResult, 2> checkAndAllocate(HostCodeBuilder &host,
                                                      ShapeRuleOpInterface op) {
   host.run(op);
+  host.forgetProofs();
   if (!host.getFault())
     requireLimits(host, op);
   SmallVector<DeviceResult, 2> outputs;
   for (auto [index, type] : llvm::enumerate(op->getResultTypes())) {
     Shape shape = host.getResultShape(index);
-    outputs.push_back(
-        {host.allocate(getElementTypeOrSelf(type), shape), shape});
+    auto update = dyn_cast<CompressWithCacheOp>(*op);
+    Value tensor = update && !host.getFault()
+                       ? host.create<ascend::WritableOp>(
+                             host.getStream(),
+                             host.getDeviceOperand(update.getCacheMutable()))
+                       : host.allocate(getElementTypeOrSelf(type), shape);
+    outputs.push_back({tensor, shape});
   }
   return outputs;
 }
@@ -36,17 +42,16 @@ namespace {
 template <typename OpT>
 struct OperatorLowering final : OpConversionPattern<OpT> {
   OperatorLowering(const TypeConverter &converter, MLIRContext *context,
-                   Downloads &downloads, bool usesCustomKernels)
-      : OpConversionPattern<OpT>(converter, context), downloads(downloads),
-        usesCustomKernels(usesCustomKernels) {}
+                   OperatorContext &shared)
+      : OpConversionPattern<OpT>(converter, context), shared(shared) {}
 
   LogicalResult
   matchAndRewrite(OpT op, typename OpT::Adaptor operands,
                   ConversionPatternRewriter &rewriter) const override {
     CodeBuilder b(op.getLoc(), rewriter);
-    HostCodeBuilder host(b, op, operands.getOperands(), usesCustomKernels);
+    HostCodeBuilder host(b, op, operands.getOperands(), &shared);
     for (unsigned list : findLists(op))
-      host.fetchList(list, downloads);
+      host.fetchList(list);
     SmallVector<DeviceResult, 2> outputs = checkAndAllocate(host, op);
     if (!host.getFault())
       op.lowerToAscend(host, operands, outputs);
@@ -59,17 +64,15 @@ struct OperatorLowering final : OpConversionPattern<OpT> {
     return success();
   }
 
-  Downloads &downloads;
-  bool usesCustomKernels;
+  OperatorContext &shared;
 };
 } // namespace
 
 void nsa::populateOperatorToAscendPatterns(const TypeConverter &converter,
                                            RewritePatternSet &patterns,
-                                           Downloads &downloads,
-                                           bool customFeedsRepeat) {
+                                           OperatorContext &context) {
   forEachOpWith<RunsOnAscend>([&](auto op) {
     patterns.add<OperatorLowering<decltype(op)>>(
-        converter, patterns.getContext(), downloads, customFeedsRepeat);
+        converter, patterns.getContext(), context);
   });
 }

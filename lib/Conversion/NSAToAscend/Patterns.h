@@ -7,16 +7,28 @@
 
 namespace mlir::nsa {
 
-/// For each device list, the host array that it was last copied to.
-using Downloads = DenseMap<Value, Value>;
+/// What the lowerings of one module's operators share.
+struct OperatorContext {
+  /// Whether to call kernels that CANN ships only as source.
+  bool usesCustomKernels = false;
+  /// See `findOpsWithRegularBlocks`.
+  DenseSet<Operation *> opsWithRegularBlocks;
+  /// For each device list, the host array that it was last copied to.
+  DenseMap<Value, Value> downloads;
+};
 
 /// Lowers the nsa operators, which must be within their chip's limits.
 void populateOperatorToAscendPatterns(const TypeConverter &converter,
                                       RewritePatternSet &patterns,
-                                      Downloads &downloads,
-                                      bool customFeedsRepeat);
+                                      OperatorContext &context);
 
-/// Lowers the upstream ops that make, read or choose between tensors.
+/// Lowers linalg ops, and those for which `isElementwiseOnTensors` holds.
+void populateArithmeticToAscendPatterns(const TypeConverter &converter,
+                                        RewritePatternSet &patterns);
+bool isElementwiseOnTensors(Operation *op);
+
+/// Lowers the upstream ops that make, read, cut, join or choose between
+/// tensors.
 void populateTensorToAscendPatterns(const TypeConverter &converter,
                                     RewritePatternSet &patterns);
 

@@ -1,1 +1,1 @@
-nsa_add_library(NSAAscendDialect SOURCES IR/AscendOps.cpp)
+nsa_add_library(NSAAscendDialect SOURCES IR/*.cpp)

@@ -1,10 +1,10 @@
 // RUN: nsa-opt %s --split-input-file --convert-nsa-to-ascend --verify-diagnostics
 
 func.func @every_stray_op(%x: tensor<4xf32>, %mask: tensor<4xi1>) {
-  // expected-error @+1 {{'arith.addf' op has no Ascend form}}
-  %0 = arith.addf %x, %x : tensor<4xf32>
-  // expected-error @+1 {{'arith.select' op has no Ascend form}}
-  %1 = arith.select %mask, %x, %x : tensor<4xi1>, tensor<4xf32>
+  // expected-error @+1 {{'math.sin' op has no Ascend form}}
+  %0 = math.sin %x : tensor<4xf32>
+  // expected-error @+1 {{'arith.extsi' op has no Ascend form}}
+  %1 = arith.extsi %mask : tensor<4xi1> to tensor<4xi32>
   // expected-error @+1 {{'arith.constant' op has no Ascend form}}
   %2 = arith.constant sparse<[[0]], [1.0]> : tensor<4xf32>
   // expected-error @+1 {{'tensor.empty' op has no Ascend form: the device has no type for 'tensor<4xi4>'}}
@@ -44,3 +44,40 @@ func.func @memref(%x: memref<4xf32>) {
 
 // expected-error @+1 {{'arith.constant' op has no Ascend form outside a function}}
 %0 = arith.constant dense<1> : tensor<2xi32>
+
+// -----
+
+func.func @linalg(%x: tensor<4xf32>, %two: tensor<2xf32>, %three: tensor<3xf32>, %total: tensor<f32>,
+                  %deep: tensor<1x1x1x1x1x1x1x1x1xf32>, %wide: tensor<4xf64>) {
+  // expected-error @+1 {{'linalg.map' op has no Ascend form: aclnn has no operator for 'math.cos' on (f32) in its body}}
+  %0 = linalg.map { math.cos } ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>)
+  // expected-error @+1 {{aclnn has no operator for 'arith.addf' on (f64, f64)}}
+  %1 = linalg.add ins(%wide, %wide : tensor<4xf64>, tensor<4xf64>) outs(%wide : tensor<4xf64>) -> tensor<4xf64>
+  // expected-error @+1 {{expected indexing maps of distinct loops and constants, but found (d0, d1) -> (d0 + d1)}}
+  %2 = linalg.conv_1d ins(%x, %two : tensor<4xf32>, tensor<2xf32>) outs(%three : tensor<3xf32>) -> tensor<3xf32>
+  // expected-error @+1 {{expected its reduction to be a sum or a maximum}}
+  %3 = linalg.reduce { arith.mulf } ins(%x : tensor<4xf32>) outs(%total : tensor<f32>) dimensions = [0]
+  // expected-error @+1 {{expected at most 8 loops, but found 9}}
+  %4 = linalg.exp ins(%deep : tensor<1x1x1x1x1x1x1x1x1xf32>) outs(%deep : tensor<1x1x1x1x1x1x1x1x1xf32>) -> tensor<1x1x1x1x1x1x1x1x1xf32>
+  // expected-error @+1 {{'tensor.concat' op has no Ascend form: expected a rank of at most 8, but found 9}}
+  %5 = tensor.concat dim(0) %deep : (tensor<1x1x1x1x1x1x1x1x1xf32>) -> tensor<1x1x1x1x1x1x1x1x1xf32>
+  return
+}
+
+// -----
+
+func.func @tosa(%x: tensor<4xf32>) {
+  // expected-error @+1 {{'tosa.argmax' op has no Ascend form}}
+  %0 = tosa.argmax %x {axis = 0 : i32} : (tensor<4xf32>) -> tensor<i32>
+  return
+}
+
+// -----
+
+module attributes {nsa.target = "ascend310p"} {
+  func.func @no_bf16(%x: tensor<4xbf16>) {
+    // expected-error @+1 {{'arith.mulf' op has no Ascend form: ascend310p has no bf16}}
+    %0 = arith.mulf %x, %x : tensor<4xbf16>
+    return
+  }
+}

@@ -24,18 +24,6 @@ func.func @stays_on_the_device(%x: tensor<8x3xf32>, %v: tensor<f32>) -> tensor<*
   return %y : tensor<*xf32>
 }
 
-// Only a value that survives f32 goes through aclnn's fill-diagonal.
-// CHECK-LABEL: @constant_diagonals
-//       CHECK: ascend.aclnn.inplace_fill_diagonal({{.*}}) {value = 2.000000e+02 : f32, wrap}
-//       CHECK: ascend.aclnn.inplace_copy
-func.func @constant_diagonals(%a: tensor<4x2xui8>, %b: tensor<2x2xi32>) -> (tensor<4x2xui8>, tensor<2x2xi32>) {
-  %small = arith.constant dense<200> : tensor<ui8>
-  %large = arith.constant dense<16777217> : tensor<i32>
-  %0 = nsa.fill_diagonal_v2 %a, %small wrap : (tensor<4x2xui8>, tensor<ui8>) -> tensor<4x2xui8>
-  %1 = nsa.fill_diagonal_v2 %b, %large : (tensor<2x2xi32>, tensor<i32>) -> tensor<2x2xi32>
-  return %0, %1 : tensor<4x2xui8>, tensor<2x2xi32>
-}
-
 // CHECK-LABEL: @lengths_come_down_once
 //       CHECK: ascend.synchronize
 //  CHECK-NEXT: ascend.download
@@ -66,7 +54,7 @@ func.func @constant_lengths(%x: tensor<99x1x16xbf16>, %w: tensor<32x1xbf16>) -> 
 }
 
 // CHECK-LABEL: @nothing_to_launch
-// CHECK-COUNT-3: ascend.zero
+// CHECK-COUNT-2: ascend.zero
 //   CHECK-NOT: ascend.zero
 //       CHECK: return
 func.func @nothing_to_launch(%e: tensor<0x4xf32>, %x: tensor<31x1x16xf16>, %w: tensor<32x1xf16>)
@@ -82,8 +70,6 @@ func.func @nothing_to_launch(%e: tensor<0x4xf32>, %x: tensor<31x1x16xf16>, %w: t
 
 // CHECK-LABEL: @over_two_to_the_31_elements
 //       CHECK: ascend.synchronize
-//       CHECK: arith.muli {{.*}} : index
-//       CHECK: nsa.check {{.*}} at most 4294967295 elements
 //       CHECK: ascend.aclnn.nsa_compress(
 func.func @over_two_to_the_31_elements(%x: tensor<2097168x8x128xf16>, %w: tensor<32x8xf16>, %lens: tensor<2xi32>) -> tensor<*xf16> {
   %y = nsa.compress %x, %w, %lens block_size(32) stride(16)
@@ -92,11 +78,36 @@ func.func @over_two_to_the_31_elements(%x: tensor<2097168x8x128xf16>, %w: tensor
 }
 
 // CHECK-LABEL: @vast_splats
-//       CHECK: ascend.constant {{.*}} -> !ascend.tensor<1xf32>
-//       CHECK: ascend.aclnn.inplace_copy
+//       CHECK: ascend.constant {{.*}} -> !ascend.tensor<f32>
+//       CHECK: ascend.aclnn.call "InplaceCopy"
 //       CHECK: ascend.zero
 func.func @vast_splats() -> (tensor<2147483648x2147483648xf32>, tensor<9223372036854775807xi1>) {
   %0 = arith.constant dense<-0.0> : tensor<2147483648x2147483648xf32>
   %1 = arith.constant dense<false> : tensor<9223372036854775807xi1>
   return %0, %1 : tensor<2147483648x2147483648xf32>, tensor<9223372036854775807xi1>
+}
+
+// Nothing is filled for a sum that starts at 0, and a transposed operand is not copied.
+// CHECK-LABEL: @linear
+//   CHECK-NOT: ascend.zero
+//       CHECK: %[[W:.*]] = ascend.strided_view %arg2
+//   CHECK-NOT: ascend.copy
+//       CHECK: ascend.aclnn.call "Matmul"(%arg0, %arg1, %[[W]], %
+func.func @linear(%x: tensor<5x8xf16>, %w: tensor<3x8xf16>) -> tensor<5x3xf16> {
+  %zeros = arith.constant dense<0.0> : tensor<5x3xf16>
+  %y = linalg.matmul indexing_maps = [affine_map<(i, j, k) -> (i, k)>,
+      affine_map<(i, j, k) -> (j, k)>, affine_map<(i, j, k) -> (i, j)>]
+      ins(%x, %w : tensor<5x8xf16>, tensor<3x8xf16>) outs(%zeros : tensor<5x3xf16>) -> tensor<5x3xf16>
+  return %y : tensor<5x3xf16>
+}
+
+// An unused lse is not put together.
+// CHECK-LABEL: @window
+//       CHECK: ascend.causal_mask
+//       CHECK: ascend.aclnn.call "FlashAttentionVarLenScore"
+func.func @window(%x: tensor<64x1x16xf16>) -> tensor<64x1x16xf16> {
+  %out, %lse = nsa.window_attention %x, %x, %x window(8)
+      : (tensor<64x1x16xf16>, tensor<64x1x16xf16>, tensor<64x1x16xf16>)
+      -> (tensor<64x1x16xf16>, tensor<64x1xf32>)
+  return %out : tensor<64x1x16xf16>
 }

@@ -46,6 +46,14 @@ class BridgeTest(AscendTest):
         )
         check_program(program, Typing.DYNAMIC, TARGET)
 
+    def test_gradient_of_wide_heads(self):
+        op = Compress(32, 16, "lengths")
+        program = Program(
+            gradient_case(rng, compress_case(rng, op, F16, (90, 2, size), [48, 3, 33], I32))
+            for size in (512, 528, 896)
+        )
+        check_program(program, Typing.DYNAMIC, TARGET)
+
     def test_constant_diagonals_keep_their_bits(self):
         values = [Tensor.random_bits(rng, element, ()) for element in ALL_TYPES * 2]
         values += [Tensor.of(I32, 2**24 + 1), Tensor.of(I64, -(2**63)), Tensor.of(F64, 0.1)]
@@ -161,6 +169,38 @@ class HostCodeTest(AscendTest):
         )
         self.assertEqual([output.values for output in outputs], [-7, -1, -1])
 
+    def test_scalars_of_16_bits(self):
+        """Ties, subnormals, overflow and NaN."""
+        module = """
+        !halves = tensor<?xTYPE>
+        func.func @main(%x: tensor<?xf64>, %y: !halves) -> !halves {
+          %c0 = arith.constant 0 : index
+          %c1 = arith.constant 1 : index
+          %count = tensor.dim %x, %c0 : tensor<?xf64>
+          %all = scf.for %i = %c0 to %count step %c1 iter_args(%some = %y) -> !halves {
+            %wide = tensor.extract %x[%i] : tensor<?xf64>
+            %narrow = arith.truncf %wide : f64 to TYPE
+            %factor = tensor.extract %y[%i] : !halves
+            %product = arith.mulf %narrow, %factor : TYPE
+            %one = tensor.from_elements %product : tensor<1xTYPE>
+            %more = tensor.insert_slice %one into %some[%i] [1] [1] : tensor<1xTYPE> into !halves
+            scf.yield %more : !halves
+          }
+          return %all : !halves
+        }"""
+        for element in (F16, BF16):
+            y = Tensor.random_bits(rng, element, (600,))
+            near = np.nan_to_num(
+                Tensor.random_bits(rng, element, (600,)).values, posinf=1, neginf=0
+            )
+            x = near + element.ulp(near) * rng.choice([0, 0.3, 0.5, -0.5], 600)
+            x[:5] = np.inf, np.nan, -0.0, element.largest * 1.01, element.smallest_normal / 3
+            text = module.replace("TYPE", element.name)
+            (found,) = nsa_run(text, [Tensor.of(F64, x), y], [element], TARGET)
+            with np.errstate(invalid="ignore"):
+                wanted = Tensor.of(element, Tensor.of(element, x).values * y.values)
+            np.testing.assert_array_equal(found.values, wanted.values)
+
     def test_a_long_loop_frees_as_it_goes(self):
         """Its allocations add up to twice the device's memory."""
         module = """
@@ -208,6 +248,14 @@ class ErrorTest(AscendTest):
             "on ascend910b, expected the head size to be a multiple of 16, but found 24",
             self.error_of(module, inputs, [F16, F16], TARGET),
         )
+
+    def test_device_of_the_first_generation(self):
+        module = self.module_of("gelu_grad_v2", [ones(1), ones(1)], [1])
+        with (
+            mock.patch.dict(os.environ, NSA_STAND_IN_SOC="Ascend910B"),
+            self.assertRaisesRegex(ToolError, "an Ascend910B, a chip of the first generation"),
+        ):
+            nsa_run(module, [ones(1), ones(1)], [F16], "--target=Ascend910B")
 
     def test_result_larger_than_memory(self):
         inputs = [ones(1, 1), Tensor.of(I32, [2])]

@@ -1,5 +1,5 @@
-// Each CANN call fails in turn. The entry must name it and its source line,
-// destroy all it created, and free nothing that the stream may still use.
+// Each CANN call of each entry fails in turn. The entry must name it and its source
+// line, destroy all it created, and free nothing that the stream may still use.
 
 // DEFINE: %{options} =
 // DEFINE: %{run} = nsa-opt %s --nsa-to-ascend-pipeline="soc=ascend910b %{options}" --mlir-print-debuginfo \
@@ -10,32 +10,37 @@
 // REDEFINE: %{options} = custom-feeds-repeat
 // RUN: %{run} | FileCheck %s --match-full-lines --check-prefixes=CHECK,CUSTOM
 
-//       CHECK: aclCreateIntArray
-//  CHECK-NEXT: aclCreateScalar
-//  CHECK-NEXT: aclCreateTensor
-//  CHECK-NEXT: aclDestroyIntArray
-//  CHECK-NEXT: aclDestroyScalar
-//  CHECK-NEXT: aclDestroyTensor
-// CUSTOM-NEXT: aclnnFeedsRepeat
-// CUSTOM-NEXT: aclnnFeedsRepeatGetWorkspaceSize
-//  CHECK-NEXT: aclnnGeluBackwardV2
-//  CHECK-NEXT: aclnnGeluBackwardV2GetWorkspaceSize
-//  CHECK-NEXT: aclnnInplaceCopy
-//  CHECK-NEXT: aclnnInplaceCopyGetWorkspaceSize
-//  CHECK-NEXT: aclnnInplaceFillDiagonal
-//  CHECK-NEXT: aclnnInplaceFillDiagonalGetWorkspaceSize
-//  CHECK-NEXT: aclnnNsaCompress
-//  CHECK-NEXT: aclnnNsaCompressGetWorkspaceSize
-//  CHECK-NEXT: aclnnNsaCompressGrad
-//  CHECK-NEXT: aclnnNsaCompressGradGetWorkspaceSize
-//  STOCK-NEXT: aclnnRepeatInterleaveWithDim
-//  STOCK-NEXT: aclnnRepeatInterleaveWithDimGetWorkspaceSize
-//  CHECK-NEXT: aclrtFree
-//  CHECK-NEXT: aclrtMalloc
-//  CHECK-NEXT: aclrtMemcpy
-//  CHECK-NEXT: aclrtMemcpyAsync
-//  CHECK-NEXT: aclrtMemsetAsync
-//  CHECK-NEXT: aclrtSynchronizeStream
+// CHECK-DAG: blocking: aclCreateTensor
+// CHECK-DAG: blocking: aclDestroyScalar
+// CHECK-DAG: blocking: aclnnNsaCompressGrad
+// CHECK-DAG: blocking: aclnnNsaCompressGradGetWorkspaceSize
+// STOCK-DAG: blocking: aclnnRepeatInterleaveWithDim
+// CUSTOM-DAG: blocking: aclnnFeedsRepeat
+// CHECK-DAG: blocking: aclrtFree
+// CHECK-DAG: blocking: aclrtMalloc
+// CHECK-DAG: blocking: aclrtMemcpy
+// CHECK-DAG: blocking: aclrtMemcpyAsync
+// CHECK-DAG: blocking: aclrtMemsetAsync
+// CHECK-DAG: blocking: aclrtSynchronizeStream
+
+// The companion makes only first phases, and copies the constants.
+//      CHECK: plan: aclDestroyAclOpExecutor
+//      CHECK: plan: aclnnAddGetWorkspaceSize
+//      CHECK: plan: aclrtMalloc
+// CHECK-NEXT: plan: aclrtMemcpy
+
+// These are all of the runtime's calls that the queueing entry makes.
+//      CHECK: enqueue: aclnnAdd
+//  CHECK-NOT: enqueue: aclrt{{.*}}
+//      CHECK: enqueue: aclrtCreateEvent
+// CHECK-NEXT: enqueue: aclrtMallocHost
+// CHECK-NEXT: enqueue: aclrtMemcpyAsync
+// CHECK-NEXT: enqueue: aclrtMemsetAsync
+// CHECK-NEXT: enqueue: aclrtQueryEventStatus
+// CHECK-NEXT: enqueue: aclrtRecordEvent
+// CHECK-NEXT: release: aclrtDestroyEvent
+// CHECK-NEXT: release: aclrtFree
+// CHECK-NEXT: release: aclrtFreeHost
 
 func.func private @activate(%y: tensor<?x1x16xf16>) -> tensor<?x1x16xf16> {
   %dy = nsa.gelu_grad_v2 %y, %y : (tensor<?x1x16xf16>, tensor<?x1x16xf16>) -> tensor<?x1x16xf16>
@@ -61,5 +66,6 @@ func.func @main(%x: tensor<?x1x16xf16>, %lens: tensor<?xi32>, %steps: index)
   %rows = arith.constant dense<[[1.0], [2.0]]> : tensor<2x1xf16>
   %times = arith.constant dense<[2, 1]> : tensor<2xi64>
   %r = nsa.feeds_repeat %rows, %times output_size(5) : (tensor<2x1xf16>, tensor<2xi64>) -> tensor<5x1xf16>
-  return %dx, %dx, %r, %steps : tensor<?x1x16xf16>, tensor<?x1x16xf16>, tensor<5x1xf16>, index
+  %twice = arith.addf %dx, %dx : tensor<?x1x16xf16>
+  return %twice, %twice, %r, %steps : tensor<?x1x16xf16>, tensor<?x1x16xf16>, tensor<5x1xf16>, index
 }

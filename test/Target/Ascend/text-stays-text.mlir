@@ -7,7 +7,7 @@
 // RUN: not nsa-run %s --target=ascend950 --function=class --input=i1=0 2>&1 | FileCheck %s --check-prefix=FAIL
 
 // CHECK: nsa_ascend_class(
-// CHECK: /// The entry of "*/ \"a\012#error b\\".
+// CHECK: /// What the entries of "*/ \"a\012#error b\\" run.
 // CHECK: nsa_ascendx__2a_2f_20_22a_0a_23error_20b_5c(
 // CHECK: nsa_ascendx_a_2eb(
 // CHECK: nsa_ascend_a_2eb(

@@ -22,8 +22,8 @@ func.func private @elsewhere(!ascend.stream)
 func.func @body(%s: !ascend.stream, %half: f16, %single: f32) {
   // CHECK: [[#@LINE+1]]:3: error: {{.*}} @elsewhere has no body
   call @elsewhere(%s) : (!ascend.stream) -> ()
-  // CHECK: [[#@LINE+1]]:8: error: {{.*}} the host does not compute with f16 or bf16
-  %0 = arith.addf %half, %half : f16
+  // CHECK: [[#@LINE+1]]:8: error: {{.*}} it has no Ascend form
+  %0 = ascend.activation "gelu" %half : f16
   // CHECK: [[#@LINE+1]]:8: error: 'math.exp' op {{.*}} it has no Ascend form
   %1 = math.exp %single : f32
   // CHECK: [[#@LINE+1]]:8: error: 'arith.remf' op {{.*}} it has no Ascend form

@@ -57,6 +57,10 @@ class Compress:
 class CompressGrad(Compress):
     name: ClassVar[str] = "nsa.compress_grad"
 
+    def runs_on(self, chip: str, *operands: Tensor) -> bool:
+        heads, size = operands[0].shape[-2:]
+        return super().runs_on(chip, *operands) and (size >= 64 or self.block_size * heads < 256)
+
     def expect(self, *operands: Tensor) -> list[Expectation]:
         dy, x, w, *lens = operands
         starts = self.starts(x.shape[-3], lens[0] if lens else None)

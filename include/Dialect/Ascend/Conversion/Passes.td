@@ -9,9 +9,9 @@ def ValidateTargetPass : Pass<"nsa-validate-target", "::mlir::ModuleOp"> {
   let summary = "Report every op that the recorded chip cannot run";
   let description = [{
     Holds each nsa operator against the limits of the chip that
-    `--nsa-set-target` recorded. A limit that CANN enforces is an error, and one
-    that it only documents is a warning. The pass changes nothing: the
-    conversion turns an enforced limit on a dynamic size into a run-time check.
+    `--nsa-set-target` recorded. What CANN would refuse or compute wrongly is an
+    error, and a limit that it only documents is a warning. The pass changes
+    nothing: for a dynamic size, the conversion makes the error a run-time check.
 
     ```
     error: 'nsa.compress' op on ascend910b, expected 'stride' to be a multiple
@@ -24,9 +24,9 @@ def ConvertNSAToAscendPass : Pass<"convert-nsa-to-ascend", "::mlir::ModuleOp"> {
   let summary = "Lower nsa operators and tensors to the ascend dialect";
   let description = [{
     Turns tensors into device tensors, gives each function a stream, and turns
-    each operator into its run-time checks, allocations and aclnn launches. The
-    operators' operands must be ranked. An op that has no Ascend form is an
-    error.
+    each operator into its run-time checks, allocations and aclnn launches.
+    Arithmetic on tensors, as linalg, arith, math or TOSA ops, becomes launches
+    too. Operands must be ranked. An op that has no Ascend form is an error.
 
     ```mlir
     %dx = nsa.gelu_grad_v2 %dy, %x : (tensor<8xf32>, tensor<8xf32>) -> tensor<8xf32>
@@ -42,6 +42,7 @@ def ConvertNSAToAscendPass : Pass<"convert-nsa-to-ascend", "::mlir::ModuleOp"> {
   let dependentDialects = [
     "::mlir::arith::ArithDialect",
     "::mlir::ascend::AscendDialect",
+    "::mlir::math::MathDialect",
     "::mlir::nsa::NSADialect",
     "::mlir::scf::SCFDialect"
   ];

@@ -74,7 +74,8 @@ def Ascend_LaunchOpInterface : OpInterface<"LaunchOpInterface"> {
       "::llvm::StringRef", "getHeader">,
     InterfaceMethod<[{
         The first phase's arguments, without the workspace size and executor.
-        A float attribute stands for an `aclScalar`.
+        An array of one number stands for an `aclScalar`, as a float attribute
+        does, a type for an `aclDataType`, and a unit attribute for null.
       }],
       "::llvm::SmallVector<::mlir::OpFoldResult>", "getEntryArguments">
   ];

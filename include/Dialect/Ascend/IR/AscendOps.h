@@ -25,6 +25,9 @@ namespace mlir::ascend {
 /// The highest rank that aclnn's operators take.
 inline constexpr int64_t kMaxLaunchRank = 8;
 
+/// Marks an argument whose memory the function may overwrite.
+inline constexpr llvm::StringLiteral kDonatedAttrName = "ascend.donated";
+
 /// The `aclDataType` of an element type, such as `ACL_FLOAT16`, or "" for a
 /// type that device tensors cannot hold.
 StringRef getDataTypeName(Type type);

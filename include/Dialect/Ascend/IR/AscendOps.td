@@ -24,6 +24,10 @@ def Ascend_Tokens : Ascend_TensorLike<3DTensorOf<[F16, BF16]>>;
 def Ascend_Weights : Ascend_TensorLike<2DTensorOf<[F16, BF16]>>;
 def Ascend_Integers : Ascend_TensorLike<1DTensorOf<[I32, I64]>>;
 
+def Ascend_CausalMask : Ascend_TensorLike<2DTensorOf<[I1]>>,
+    BuildableType<"::mlir::ascend::DeviceTensorType::get("
+      "::mlir::RankedTensorType::get({2048, 2048}, $_builder.getI1Type()))">;
+
 class Ascend_Read<Type type> : Arg<type, "", [MemRead]>;
 class Ascend_Written<Type type> : Arg<type, "", [MemWrite]>;
 class Ascend_New<Type type> : Res<type, "", [MemAlloc]>;
@@ -52,6 +56,24 @@ def Ascend_AllocOp : Ascend_Op<"alloc"> {
     $stream (`sizes` `(` $sizes^ `)`)? attr-dict `:` qualified(type($result))
   }];
   let hasVerifier = 1;
+  let hasCanonicalizeMethod = 1;
+}
+
+def Ascend_WritableOp : Ascend_Op<"writable", [
+    AllTypesMatch<["source", "result"]>]> {
+  let summary = "A tensor's elements, in memory that may be overwritten";
+  let description = [{
+    Gives the memory of `source` itself if nothing else refers to it any more,
+    and otherwise queues a copy.
+
+    ```mlir
+    %next = ascend.writable %stream, %cache : !ascend.tensor<?x4xf16>
+    ```
+  }];
+  let arguments = (ins Ascend_Stream:$stream,
+                       Ascend_Read<Ascend_Tensor>:$source);
+  let results = (outs Ascend_New<Ascend_Tensor>:$result);
+  let assemblyFormat = "$stream `,` $source attr-dict `:` qualified(type($source))";
 }
 
 def Ascend_ConstantOp : Ascend_Op<"constant"> {
@@ -68,6 +90,20 @@ def Ascend_ConstantOp : Ascend_Op<"constant"> {
     $stream $value attr-dict `->` qualified(type($result))
   }];
   let hasVerifier = 1;
+}
+
+def Ascend_CausalMaskOp : Ascend_Op<"causal_mask"> {
+  let summary = "The constant mask of CANN's causal attention";
+  let description = [{
+    A square of 2048 rows that is true above the diagonal.
+
+    ```mlir
+    %mask = ascend.causal_mask %stream
+    ```
+  }];
+  let arguments = (ins Ascend_Stream:$stream);
+  let results = (outs Ascend_New<Ascend_CausalMask>:$result);
+  let assemblyFormat = "$stream attr-dict";
 }
 
 def Ascend_UploadOp : Ascend_Op<"upload"> {
@@ -103,6 +139,29 @@ def Ascend_ViewOp : Ascend_Op<"view", [
   let results = (outs Ascend_RankedTensor:$result);
   let assemblyFormat = [{
     $source `[` $offset `]` (`sizes` `(` $sizes^ `)`)? (`step` `(` $step^ `)`)?
+    attr-dict `:` qualified(type($source)) `to` qualified(type($result))
+  }];
+  let hasVerifier = 1;
+}
+
+def Ascend_StridedViewOp : Ascend_Op<"strided_view", [
+    NoMemoryEffect, AttrSizedOperandSegments,
+    Ascend_SameElementType<["source", "result"]>]> {
+  let summary = "A slice, transpose or broadcast of a tensor's memory";
+  let description = [{
+    Like `ascend.view`, with a stride of 0 or more for each dimension. Only
+    launches may use it.
+
+    ```mlir
+    %transposed = ascend.strided_view %m[%c0] strides(%c1, %c4)
+        : !ascend.tensor<3x4xf32> to !ascend.tensor<4x3xf32>
+    ```
+  }];
+  let arguments = (ins Ascend_Tensor:$source, Index:$offset,
+                       Variadic<Index>:$sizes, Variadic<Index>:$strides);
+  let results = (outs Ascend_RankedTensor:$result);
+  let assemblyFormat = [{
+    $source `[` $offset `]` (`sizes` `(` $sizes^ `)`)? `strides` `(` $strides `)`
     attr-dict `:` qualified(type($source)) `to` qualified(type($result))
   }];
   let hasVerifier = 1;
@@ -201,16 +260,22 @@ def Ascend_SynchronizeOp : Ascend_Op<"synchronize"> {
 def Ascend_DownloadOp : Ascend_Op<"download"> {
   let summary = "Copies a list of integers to the host";
   let description = [{
-    Like `aclrtMemcpy`, it does not wait for the stream.
+    Like `aclrtMemcpy`, it does not wait for the stream. An entry that must
+    never wait fails here if the device holds the only copy. With `or_zeros`,
+    which is for a list that is only checked, it reads zeros instead.
 
     ```mlir
     %ends = ascend.download %stream, %lens : !ascend.tensor<?xi32>
     ```
   }];
   let arguments = (ins Ascend_Stream:$stream,
-                       Ascend_Read<Ascend_Integers>:$source);
+                       Ascend_Read<Ascend_Integers>:$source,
+                       UnitAttr:$or_zeros);
   let results = (outs Ascend_New<Ascend_IntArray>:$result);
-  let assemblyFormat = "$stream `,` $source attr-dict `:` qualified(type($source))";
+  let assemblyFormat = [{
+    $stream `,` $source (`or_zeros` $or_zeros^)? attr-dict `:`
+    qualified(type($source))
+  }];
 }
 
 def Ascend_LoadOp : Ascend_Op<"load", [
@@ -248,6 +313,21 @@ def Ascend_IntArrayOp : Ascend_Op<"int_array"> {
   let arguments = (ins DenseI64ArrayAttr:$entries);
   let results = (outs Ascend_New<Ascend_IntArray>:$result);
   let assemblyFormat = "$entries attr-dict";
+  let hasCanonicalizeMethod = 1;
+}
+
+def Ascend_UploadArrayOp : Ascend_Op<"int_array.upload"> {
+  let summary = "A host array, copied to new device memory";
+  let description = [{
+    ```mlir
+    %rows = ascend.int_array.upload %stream, %array : !ascend.tensor<?xi32>
+    ```
+  }];
+  let arguments = (ins Ascend_Stream:$stream,
+                       Ascend_Read<Ascend_IntArray>:$array);
+  let results = (outs
+    Ascend_New<Ascend_TensorLike<1DTensorOf<[I32, I64, Index]>>>:$result);
+  let assemblyFormat = "$stream `,` $array attr-dict `:` qualified(type($result))";
 }
 
 def Ascend_AppendOp : Ascend_Op<"int_array.append"> {
@@ -277,7 +357,50 @@ def Ascend_EntryOp : Ascend_Op<"int_array.entry"> {
 // Launches
 //===----------------------------------------------------------------------===//
 
-// `entryArguments` lists the C++ arguments in CANN's order.
+def Ascend_CallOp : Ascend_Op<"aclnn.call", [
+    DeclareOpInterfaceMethods<Ascend_LaunchOpInterface>,
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "Queues a call from the table of aclnn operators";
+  let description = [{
+    The arguments are in CANN's order, without those that the table in
+    `lib/Dialect/Ascend/IR/Operators.cpp` fixes. The call is skipped if one of
+    its tensors is empty.
+
+    ```mlir
+    ascend.aclnn.call "Mul"(%stream, %a, %b, %product) : !ascend.tensor<4xf32>,
+        !ascend.tensor<f32>, !ascend.tensor<4xf32>
+    ```
+  }];
+  let arguments = (ins StrAttr:$callee, Ascend_Stream:$stream,
+                       Variadic<AnyType>:$arguments);
+  let assemblyFormat = [{
+    $callee `` `(` $stream `,` $arguments `)` attr-dict `:` type($arguments)
+  }];
+  let hasVerifier = 1;
+}
+
+def Ascend_ActivationOp : Ascend_Op<"activation", [
+    Elementwise, Pure, SameOperandsAndResultType]> {
+  let summary = "A formula that one aclnn operator computes";
+  let description = [{
+    It stands for the arithmetic of a sigmoid or a GELU, on scalars or builtin
+    tensors, until the conversion makes a launch of it.
+
+    ```mlir
+    %y = ascend.activation "sigmoid" %x : tensor<4xf32>
+    ```
+  }];
+  let arguments = (ins StringBasedAttr<CPred<[{
+      ::llvm::isa<::mlir::StringAttr>($_self) && ::llvm::is_contained(
+          {"sigmoid", "gelu", "gelu_tanh"},
+          ::llvm::cast<::mlir::StringAttr>($_self).getValue())}]>,
+    "sigmoid, gelu or gelu_tanh">:$kind, FloatLike:$input);
+  let results = (outs FloatLike:$result);
+  let assemblyFormat = "$kind $input attr-dict `:` type($input)";
+}
+
+// An op with a verifier of its own. `entryArguments` lists the C++ arguments in
+// CANN's order.
 class Ascend_LaunchOp<string mnemonic, string entry, string header,
                       string entryArguments, list<Trait> traits = []>
     : Ascend_Op<"aclnn." # mnemonic,

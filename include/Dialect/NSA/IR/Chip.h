@@ -28,6 +28,10 @@ StringRef stringifyChip(Chip chip);
 /// Reads a short name, or a full one such as `Ascend910B3`, in any letter case.
 std::optional<Chip> symbolizeChip(StringRef name);
 
+/// Reads only a full name, as a device reports it. There `Ascend910B` is a chip
+/// of the first generation, and no `ascend910b`.
+std::optional<Chip> identifyDevice(StringRef name);
+
 /// An error's text for a name that `symbolizeChip` refuses.
 std::string describeUnknownChip(StringRef name);
 

@@ -41,7 +41,8 @@ class NSA_Clauses<list<string> sizes, list<string> keywords, bit hasScale> {
 // ones and the clauses.
 class NSA_AttentionBase<string mnemonic, dag inputs, dag clauses, string data,
                         string extra, list<string> sizes, list<string> keywords>
-    : NSA_Operator<mnemonic, [AttrSizedOperandSegments, NSA_HasCPUKernel]> {
+    : NSA_Operator<mnemonic, [
+        AttrSizedOperandSegments, NSA_HasCPUKernel, NSA_RunsOnAscend]> {
   let arguments = !con(inputs, clauses, (ins OptionalAttr<F64Attr>:$scale),
                        NSA_SeqLenTypeClause);
   let assemblyFormat = data # " (`,` $lens^)? (`queries` `(` $queries^ `)`)? " #
@@ -167,7 +168,8 @@ def NSA_SelectedAttentionGradOp : NSA_AttentionGrad<"selected_attention", 1,
 def NSA_WindowAttentionGradOp : NSA_AttentionGrad<"window_attention", 0,
     (ins NSA_SizeClause:$window), ["window"]>;
 
-def NSA_CompressWithCacheOp : NSA_Operator<"compress_with_cache"> {
+def NSA_CompressWithCacheOp : NSA_Operator<"compress_with_cache",
+                                           [NSA_RunsOnAscend]> {
   let summary = "The step of nsa.compress that decoding needs";
   let description = [{
     CANN's NsaCompressWithCache. `lens` includes each sequence's newest token.

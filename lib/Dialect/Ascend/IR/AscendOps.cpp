@@ -160,38 +160,22 @@ LogicalResult ViewOp::verify() {
   return verifySizes(*this, getSizes());
 }
 
+LogicalResult StridedViewOp::verify() {
+  size_t rank = getType().getContents().getRank();
+  if (getStrides().size() != rank)
+    return emitOpError("expected ")
+           << rank << " strides, but found " << getStrides().size();
+  if (!llvm::all_of(getResult().getUsers(), llvm::IsaPred<LaunchOpInterface>))
+    return emitOpError("expected only launches to use it");
+  return verifySizes(*this, getSizes());
+}
+
 LogicalResult CastOp::verify() {
   return verifySameShape(*this, getSource(), getResult());
 }
 
 LogicalResult CopyOp::verify() {
   return verifySameShape(*this, getSource(), getTarget());
-}
-
-OpFoldResult CastOp::fold(FoldAdaptor) {
-  if (getSource().getType() == getType())
-    return getSource();
-  auto inner = getSource().getDefiningOp<CastOp>();
-  if (inner && inner.getSource().getType() == getType())
-    return inner.getSource();
-  return nullptr;
-}
-
-OpFoldResult DimOp::fold(FoldAdaptor adaptor) {
-  TensorType contents = getContents(getSource());
-  auto index = dyn_cast_if_present<IntegerAttr>(adaptor.getIndex());
-  if (!index || !contents.hasRank() ||
-      index.getValue().uge(contents.getRank()) ||
-      contents.isDynamicDim(index.getInt()))
-    return nullptr;
-  return IntegerAttr::get(getType(), contents.getDimSize(index.getInt()));
-}
-
-OpFoldResult RankOp::fold(FoldAdaptor) {
-  TensorType contents = getContents(getSource());
-  if (!contents.hasRank())
-    return nullptr;
-  return IntegerAttr::get(getType(), contents.getRank());
 }
 
 //===----------------------------------------------------------------------===//

@@ -22,7 +22,8 @@ struct ChipNames {
 static constexpr ChipNames kChipNames[] = {
     {"ascend910b", "^ascend910b([1-4]|2c|4-1)$"},
     {"ascend910_93", "^ascend910_93[0-9]{2}$"},
-    {"ascend950", "^ascend(950(pr|dt)(_95[0-9a-z]{2})?|910_95([0-9a-z]{2})?)$"},
+    {"ascend950",
+     "^ascend(950(pr|dt)(_95[0-9a-z]{2}x?)?|910_95([0-9a-z]{2})?)$"},
     {"ascend310p", "^ascend310p[1357]$"},
 };
 
@@ -34,6 +35,10 @@ std::optional<Chip> nsa::symbolizeChip(StringRef name) {
   for (Chip chip : kAllChips)
     if (name.equals_insensitive(stringifyChip(chip)))
       return chip;
+  return identifyDevice(name);
+}
+
+std::optional<Chip> nsa::identifyDevice(StringRef name) {
   for (Chip chip : kAllChips)
     if (llvm::Regex(kChipNames[llvm::to_underlying(chip)].fullNames,
                     llvm::Regex::IgnoreCase)

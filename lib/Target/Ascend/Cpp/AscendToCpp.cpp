@@ -6,36 +6,34 @@
 #include "Dialect/NSA/IR/Chip.h"
 #include "Dialect/NSA/IR/NSAOps.h"
 #include "Target/Ascend/Cpp/EmitCStages.h"
-#include "Target/Ascend/Cpp/Spelling.h"
+#include "Target/Ascend/Cpp/Entries.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/EmitC/IR/EmitC.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Target/Cpp/CppEmitter.h"
-#include "llvm/ADT/StringExtras.h"
 
 #include <set>
 
 using namespace mlir;
 using namespace mlir::ascend;
 
-static constexpr char kPrelude[] =
+static constexpr StringLiteral kPrelude[] = {
 #include "Prelude.inc"
-    ;
+};
 
 /// The most elements of a splat that are spelt out.
 static constexpr uint64_t kMaxSplatElements = 1 << 20;
 
 static constexpr StringLiteral kConventionComment = R"(
-// Each entry at the end of this file takes a stream of the calling thread's
-// device, and its arguments as dense row-major tensors in device memory that is
-// aligned to 32 bytes. A scalar is a tensor of rank 0. The entry changes no
-// argument, and returns once the stream has done all its work.
+// Each public function @f has four entries at the end of this file, whose rules
+// are in Dialect/Ascend/Target/CallingConvention.h:
 //
-// It returns 0 after filling in `results`. Each result's `data` is a separate
-// block for the caller to pass to aclrtFree, or null if the result is empty.
-// After a failed check or CANN call it returns 1, has released all it created
-// and has written `error`.
+//   nsa_ascend_f          allocates its results and waits for the stream
+//   nsa_plan_ascend_f     gives the results' sizes and the workspace's size
+//   nsa_enqueue_ascend_f  only queues work, in memory that the caller brings
+//   nsa_release_ascend_f  frees what those two keep between calls
 
 )";
 
@@ -47,12 +45,7 @@ static constexpr StringLiteral kPragmas =
 #pragma GCC diagnostic ignored "-Wunused-function"
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #pragma GCC diagnostic ignored "-Wunused-variable"
-
 )";
-
-std::string ascend::getEntryName(StringRef function) {
-  return spellIdentifier("nsa_ascend", function);
-}
 
 //===----------------------------------------------------------------------===//
 // What can be translated
@@ -93,7 +86,8 @@ static LogicalResult checkOp(Operation *op, SymbolTable &symbols) {
       return refuse(op) << "it is a splat of more than " << kMaxSplatElements
                         << " elements; broadcast one element instead";
   }
-  if (isa_and_present<AscendDialect>(op->getDialect()))
+  if (isa_and_present<AscendDialect>(op->getDialect()) &&
+      !isa<ActivationOp>(op))
     return success();
 
   if (auto call = dyn_cast<func::CallOp>(op)) {
@@ -101,22 +95,15 @@ static LogicalResult checkOp(Operation *op, SymbolTable &symbols) {
       return refuse(op) << call.getCalleeAttr() << " has no body";
     return success();
   }
-  bool isHostCode =
-      isa<func::ReturnOp, nsa::CheckOp, scf::ConditionOp, scf::ForOp, scf::IfOp,
-          scf::IndexSwitchOp, scf::WhileOp, scf::YieldOp>(op) ||
-      isa_and_present<arith::ArithDialect>(op->getDialect());
+  bool isHostCode = isa<func::ReturnOp, math::SqrtOp, nsa::CheckOp,
+                        scf::ConditionOp, scf::ForOp, scf::IfOp,
+                        scf::IndexSwitchOp, scf::WhileOp, scf::YieldOp>(op) ||
+                    isa_and_present<arith::ArithDialect>(op->getDialect());
   // EmitC has no pattern for these.
   if (!isHostCode ||
       isa<arith::AddUIExtendedOp, arith::BitcastOp, arith::MulSIExtendedOp,
           arith::MulUIExtendedOp, arith::RemFOp>(op))
     return refuse(op) << "it has no Ascend form";
-
-  auto isHalf = [](Type type) { return type.isF16() || type.isBF16(); };
-  if (isa<arith::ArithDialect>(op->getDialect()) &&
-      !isa<arith::ConstantOp, arith::SelectOp>(op) &&
-      (llvm::any_of(op->getOperandTypes(), isHalf) ||
-       llvm::any_of(op->getResultTypes(), isHalf)))
-    return refuse(op) << "the host does not compute with f16 or bf16";
   return success(succeeded(checkTypes(op, op->getOperandTypes())) &&
                  succeeded(checkTypes(op, op->getResultTypes())));
 }
@@ -146,75 +133,6 @@ static LogicalResult checkModule(ModuleOp module) {
 }
 
 //===----------------------------------------------------------------------===//
-// Entries
-//===----------------------------------------------------------------------===//
-
-/// What the entry passes to the body for argument `index`.
-static std::string spellArgument(size_t index, Type type) {
-  auto tensor = dyn_cast<DeviceTensorType>(type);
-  std::string arguments =
-      "(stream, arguments, " + std::to_string(index) + ", " +
-      getDataTypeName(tensor ? tensor.getElementType() : type).str();
-  if (!tensor)
-    return "getScalar<" + spellType(type) + ">" + arguments + ")";
-  if (TensorType contents = tensor.getContents(); contents.hasRank()) {
-    auto spellSize = [](int64_t size) {
-      return ShapedType::isStatic(size) ? std::to_string(size) : "kDynamic";
-    };
-    arguments +=
-        ", {" +
-        llvm::join(llvm::map_range(contents.getShape(), spellSize), ", ") + "}";
-  }
-  return "getArgument" + arguments + ")";
-}
-
-static void describeValues(StringRef name, TypeRange types, raw_ostream &os) {
-  for (auto [index, type] : llvm::enumerate(types)) {
-    auto tensor = dyn_cast<DeviceTensorType>(type);
-    os << "///   " << name << '[' << index
-       << "]: " << (tensor ? tensor.getContents() : type) << '\n';
-  }
-}
-
-static void printEntry(func::FuncOp function, raw_ostream &os) {
-  ArrayRef<Type> arguments = function.getArgumentTypes().drop_front();
-  ArrayRef<Type> results = function.getResultTypes();
-  std::string location = spellErrorPrefix(function.getLoc());
-  os << "\n/// The entry of " << spellString(function.getName()) << ".\n";
-  describeValues("arguments", arguments, os);
-  describeValues("results", results, os);
-  os << "extern \"C\" int32_t " << getEntryName(function.getName())
-     << "(\n    aclrtStream handle, const NSATensor *arguments, "
-        "NSATensor *results,\n    NSAError *error) {\n"
-     << "  const char *errorPrefix = " << location << ";\n"
-     << "  return runEntry(handle, errorPrefix, error, [&](Stream &stream) {\n";
-  for (auto [index, type] : llvm::enumerate(arguments))
-    os << "    " << spellType(type) << " argument" << index << " = "
-       << spellArgument(index, type) << ";\n";
-  for (auto [index, type] : llvm::enumerate(results))
-    os << "    " << spellType(type) << " result" << index << ";\n";
-
-  os << "    " << spellBodyName(function.getName()) << "(stream";
-  for (size_t index = 0; index < arguments.size(); ++index)
-    os << ", argument" << index;
-  for (size_t index = 0; index < results.size(); ++index)
-    os << ", result" << index;
-  os << ");\n    stream.errorPrefix = errorPrefix;\n";
-
-  SmallVector<std::string> tensors;
-  for (auto [index, type] : llvm::enumerate(results)) {
-    bool isScalar = !isa<DeviceTensorType>(type);
-    tensors.push_back((isScalar ? "&uploaded" : "&result") +
-                      std::to_string(index));
-    if (isScalar)
-      os << "    Tensor uploaded" << index << " = upload(stream, &result"
-         << index << ", " << getDataTypeName(type) << ");\n";
-  }
-  os << "    setResults(stream, results, {" << llvm::join(tensors, ", ")
-     << "});\n  });\n}\n";
-}
-
-//===----------------------------------------------------------------------===//
 // The file
 //===----------------------------------------------------------------------===//
 
@@ -226,9 +144,16 @@ static void printHead(ModuleOp module, raw_ostream &os) {
 
   std::set<StringRef> headers;
   module.walk([&](LaunchOpInterface op) { headers.insert(op.getHeader()); });
-  for (StringRef header : headers)
+  for (StringRef header : headers) {
+    // CANN gives this header the include guard of aclnn_add.h.
+    if (header.ends_with("aclnn_fill_diagonal.h"))
+      os << "#undef OP_API_INC_ADD_H_\n";
     os << "#include <" << header << ">\n";
-  os << '\n' << kPragmas << kPrelude << "\nnamespace nsa_ascend {\n\n";
+  }
+  os << '\n' << kPragmas;
+  for (StringRef part : kPrelude)
+    os << part;
+  os << "\nnamespace nsa_ascend {\n\n";
 }
 
 static LogicalResult printBodies(ModuleOp source, raw_ostream &os) {
@@ -265,7 +190,7 @@ LogicalResult ascend::translateToCpp(ModuleOp module, raw_ostream &os) {
   os << bodies;
   for (auto function : module.getOps<func::FuncOp>())
     if (function.isPublic() && !function.isExternal())
-      printEntry(function, os);
+      printEntries(function, os);
   os << "\n} // namespace nsa_ascend\n\n#pragma GCC diagnostic pop\n";
   return success();
 }

@@ -13,6 +13,7 @@
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/EmitC/IR/EmitC.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "llvm/ADT/StringExtras.h"
@@ -97,7 +98,7 @@ static Results emit(const CppBuilder &cpp, ConstantOp op,
                     ConstantOp::Adaptor args) {
   Value bytes = cpp.literal(spellBytes(getDenseElements(op.getValue())));
   return cpp.call(
-      "upload",
+      "constant",
       cpp.withSizes({args.getStream(), bytes, cpp.dataType(op.getType())},
                     op.getType()),
       op.getType());
@@ -123,7 +124,38 @@ static Results emit(const CppBuilder &cpp, ViewOp op, ViewOp::Adaptor args) {
   if (!args.getStep())
     return cpp.call("view", arguments, op.getType());
   arguments.push_back(args.getStep());
-  return cpp.call("viewWithStep", arguments, op.getType());
+  return cpp.call("stridedView", arguments, op.getType());
+}
+
+static Results emit(const CppBuilder &cpp, StridedViewOp op,
+                    StridedViewOp::Adaptor args) {
+  SmallVector<Value> arguments = cpp.withSizes(
+      {args.getSource(), args.getOffset()}, op.getType(), args.getSizes());
+  llvm::append_range(arguments, args.getStrides());
+  return cpp.call("stridedView", arguments, op.getType());
+}
+
+/// If this is the last use of the source, it is released between the two calls.
+static Results emit(const CppBuilder &cpp, WritableOp op,
+                    WritableOp::Adaptor args) {
+  Results result = cpp.call("share", args.getSource(), op.getType());
+  cpp.call("makeWritable", {args.getStream(), result.front()});
+  return result;
+}
+
+static Results emit(const CppBuilder &cpp, UploadArrayOp op,
+                    UploadArrayOp::Adaptor args) {
+  DeviceTensorType type = op.getType();
+  return cpp.call("uploadArray<" + spellType(type.getElementType()) + ">",
+                  {args.getStream(), cpp.dataType(type), args.getArray()},
+                  type);
+}
+
+static Results emit(const CppBuilder &cpp, DownloadOp op,
+                    DownloadOp::Adaptor args) {
+  Value orZeros = cpp.literal(op.getOrZeros() ? "true" : "false");
+  return cpp.call("download", {args.getStream(), args.getSource(), orZeros},
+                  op.getType());
 }
 
 static Results emit(const CppBuilder &, CastOp, CastOp::Adaptor args) {
@@ -232,78 +264,6 @@ struct EmitCall final : ConversionPattern {
   StringRef callee;
 };
 
-/// Upstream would write `|` and `&` between truths too.
-template <typename OpT, typename LogicalOpT>
-struct EmitLogical final : OpConversionPattern<OpT> {
-  using OpConversionPattern<OpT>::OpConversionPattern;
-
-  LogicalResult
-  matchAndRewrite(OpT op, typename OpT::Adaptor args,
-                  ConversionPatternRewriter &rewriter) const override {
-    if (!op.getType().isInteger(1))
-      return rewriter.notifyMatchFailure(op, "the operands are no truths");
-    rewriter.replaceOpWithNewOp<LogicalOpT>(op, op.getType(), args.getLhs(),
-                                            args.getRhs());
-    return success();
-  }
-};
-
-/// Upstream has no pattern for a truth as a signed number, which is -1 or 0.
-template <typename OpT>
-struct EmitSignedTruth final : OpConversionPattern<OpT> {
-  using OpConversionPattern<OpT>::OpConversionPattern;
-
-  LogicalResult
-  matchAndRewrite(OpT op, typename OpT::Adaptor args,
-                  ConversionPatternRewriter &rewriter) const override {
-    if (!op.getIn().getType().isInteger(1))
-      return rewriter.notifyMatchFailure(op, "the operand is no truth");
-    CppBuilder cpp{rewriter, op.getLoc()};
-    Value minusOne = cpp.literal("-1", op.getType());
-    rewriter.replaceOpWithNewOp<emitc::ConditionalOp>(
-        op, minusOne.getType(), args.getIn(), minusOne,
-        cpp.literal("0", op.getType()));
-    return success();
-  }
-};
-
-struct EmitLaunch final : OpInterfaceConversionPattern<LaunchOpInterface> {
-  using OpInterfaceConversionPattern::OpInterfaceConversionPattern;
-
-  LogicalResult
-  matchAndRewrite(LaunchOpInterface op, ArrayRef<Value> args,
-                  ConversionPatternRewriter &rewriter) const override {
-    SmallVector<Value> values = {args.front()};
-    std::string arguments;
-    for (OpFoldResult argument : op.getEntryArguments()) {
-      arguments += "      ";
-      auto attribute = dyn_cast<Attribute>(argument);
-      if (auto value = dyn_cast<Value>(argument)) {
-        values.push_back(rewriter.getRemappedValue(value));
-        arguments += value.getType().isIndex() ? "{}" : "launch.describe({})";
-      } else if (auto text = dyn_cast<StringAttr>(attribute)) {
-        arguments += "const_cast<char *>(" + spellString(text) + ")";
-      } else if (auto number = dyn_cast<FloatAttr>(attribute)) {
-        arguments += "launch.describe(" + spellScalar(number) + ")";
-      } else {
-        arguments += spellScalar(cast<TypedAttr>(attribute));
-      }
-      arguments += ",\n";
-    }
-    StringRef entry = op.getEntryName();
-    CppBuilder{rewriter, op.getLoc()}.statement(
-        "{{\n  Launch launch({}, " + spellString(entry) + ");\n  launch.plan(" +
-            entry + "GetWorkspaceSize(\n" + arguments +
-            "      &launch.workspaceSize, &launch.executor));\n  launch.run(" +
-            entry +
-            "(\n      launch.workspace, launch.workspaceSize, launch.executor, "
-            "launch.stream));\n}",
-        values);
-    rewriter.eraseOp(op);
-    return success();
-  }
-};
-
 struct EmitFunction final : OpConversionPattern<func::FuncOp> {
   using OpConversionPattern::OpConversionPattern;
 
@@ -350,23 +310,24 @@ LogicalResult ascend::convertToEmitC(ModuleOp module) {
   // Added last, so that it overrides upstream's unsigned `size_t` for `index`.
   converter.addConversion(convertType);
 
-  patterns
-      .add<Emit<AllocOp>, Emit<AppendOp>, Emit<CastOp>, Emit<ConstantOp>,
-           Emit<IntArrayOp>, Emit<LoadOp>, Emit<SynchronizeOp>, Emit<UploadOp>,
-           Emit<ViewOp>, Emit<arith::ConstantOp>, Emit<func::CallOp>,
-           Emit<func::ReturnOp>, Emit<nsa::CheckOp>, EmitFunction, EmitLaunch,
-           EmitLogical<arith::AndIOp, emitc::LogicalAndOp>,
-           EmitLogical<arith::OrIOp, emitc::LogicalOrOp>,
-           EmitSignedTruth<arith::ExtSIOp>, EmitSignedTruth<arith::IndexCastOp>,
-           EmitSignedTruth<arith::SIToFPOp>>(converter, context,
-                                             /*benefit=*/2);
+  patterns.add<Emit<AllocOp>, Emit<AppendOp>, Emit<CastOp>, Emit<ConstantOp>,
+               Emit<DownloadOp>, Emit<IntArrayOp>, Emit<LoadOp>,
+               Emit<StridedViewOp>, Emit<UploadArrayOp>, Emit<WritableOp>,
+               Emit<SynchronizeOp>, Emit<UploadOp>, Emit<ViewOp>,
+               Emit<arith::ConstantOp>, Emit<func::CallOp>,
+               Emit<func::ReturnOp>, Emit<nsa::CheckOp>, EmitFunction>(
+      converter, context,
+      /*benefit=*/2);
+  nsa::populateHostArithmeticPatterns(converter, patterns);
+  populateLaunchToEmitCPattern(converter, patterns);
   const std::pair<StringRef, StringRef> calls[] = {
+      {CausalMaskOp::getOperationName(), "causalMask"},
       {CopyOp::getOperationName(), "copy"},
       {DimOp::getOperationName(), "dim"},
-      {DownloadOp::getOperationName(), "download"},
       {EntryOp::getOperationName(), "entry"},
       {RankOp::getOperationName(), "rank"},
-      {ZeroOp::getOperationName(), "zero"}};
+      {ZeroOp::getOperationName(), "zero"},
+      {math::SqrtOp::getOperationName(), "__builtin_sqrt"}};
   for (auto [opName, callee] : calls)
     patterns.add<EmitCall>(converter, context, opName, callee);
 

@@ -1,9 +1,12 @@
-# Prelude.inc is Prelude.h, without its banner, as a string literal.
-file(READ Prelude.h prelude)
-string(FIND "${prelude}" "#include" start)
-string(SUBSTRING "${prelude}" ${start} -1 prelude)
-file(CONFIGURE OUTPUT Prelude.inc CONTENT "R\"prelude(@prelude@)prelude\"\n" @ONLY)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Prelude.h)
+# Prelude.inc has a string literal for each part, without the part's banner.
+set(literals)
+foreach(part Base Scalars Stream Launch Copies BlockingEntry Cache QueueingEntry)
+  file(READ Prelude/${part}.h text)
+  string(REGEX REPLACE "^(//[^\n]*\n)+" "" text "${text}")
+  string(APPEND literals "R\"prelude(${text})prelude\",\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Prelude/${part}.h)
+endforeach()
+file(CONFIGURE OUTPUT Prelude.inc CONTENT "@literals@" @ONLY)
 
 nsa_add_library(NSAAscendToCpp
   SOURCES *.cpp

@@ -16,6 +16,24 @@ static bool hasCppType(Value value, StringRef name) {
   return type && type.getValue() == name;
 }
 
+/// If `user` calls a function's body, has it take `tensor` over, so that the
+/// callee can release or overwrite it.
+static bool moveIntoCall(Operation *user, Value tensor) {
+  auto call = dyn_cast<emitc::VerbatimOp>(user);
+  if (!call || !call.getValue().starts_with(kBodyPrefix) ||
+      llvm::count(call.getOperands(), tensor) != 1)
+    return false;
+  std::string format = call.getValue().str();
+  size_t place = 0;
+  for (Value argument : call.getOperands()) {
+    place = format.find("{}", place + 1);
+    if (argument == tensor)
+      break;
+  }
+  call.setValue(format.replace(place, 2, "std::move({})"));
+  return true;
+}
+
 /// Lets go of `tensor` after its last use, unless its scope ends there anyway.
 static void
 releaseAfterLastUse(Value tensor,
@@ -27,7 +45,7 @@ releaseAfterLastUse(Value tensor,
     if (!last || last->isBeforeInBlock(ancestor))
       last = ancestor;
   }
-  if (!last)
+  if (!last || moveIntoCall(last, tensor))
     return;
   // Nothing is allocated during the assignments that end a block.
   auto isAssignment = [](Operation &op) {

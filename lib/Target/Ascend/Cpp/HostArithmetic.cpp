@@ -3,9 +3,13 @@
 #include "Target/Ascend/Cpp/HostArithmetic.h"
 
 #include "Dialect/NSA/Utils/CodeBuilder.h"
+#include "mlir/Dialect/EmitC/IR/EmitC.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
+
+static bool isHalf(Type type) { return type.isF16() || type.isBF16(); }
 
 /// As a signed number a true `i1` is -1, but a C++ `bool` is 1.
 static void computeInI8(Operation *op) {
@@ -55,7 +59,114 @@ static void orderZeros(Operation *op) {
   result.replaceAllUsesExcept(ordered, ordered);
 }
 
+/// C++ has no portable 16-bit floats. In f64 each op still rounds only once.
+static void computeInF64(Operation *op) {
+  if (!isa_and_present<arith::ArithDialect, math::MathDialect>(
+          op->getDialect()) ||
+      isa<arith::ConstantOp, arith::SelectOp>(op))
+    return;
+  CodeBuilder b(op);
+  Value result = op->getResult(0);
+  Type type = result.getType(), f64 = b.getF64Type();
+  if (isa<arith::ExtFOp, arith::TruncFOp>(op)) {
+    Value wide = op->getOperand(0);
+    if (!isHalf(wide.getType()) && !isHalf(type))
+      return;
+    if (!wide.getType().isF64())
+      wide = arith::ExtFOp::create(b, f64, wide);
+    result.replaceAllUsesWith(
+        type.isF64() ? wide : arith::TruncFOp::create(b, type, wide));
+    return op->erase();
+  }
+  for (OpOperand &operand : op->getOpOperands())
+    if (isHalf(operand.get().getType()))
+      operand.set(arith::ExtFOp::create(b, f64, operand.get()));
+  if (!isHalf(type))
+    return;
+  b.setInsertionPointAfter(op);
+  result.setType(f64);
+  auto rounded = arith::TruncFOp::create(b, type, result);
+  result.replaceAllUsesExcept(rounded, rounded);
+}
+
 void nsa::prepareHostArithmetic(Operation *root) {
+  root->walk(computeInF64);
   root->walk(computeInI8);
   root->walk(orderZeros);
+}
+
+//===----------------------------------------------------------------------===//
+// Patterns
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// Upstream would write `|` and `&` between truths too.
+template <typename OpT, typename LogicalOpT>
+struct EmitLogical final : OpConversionPattern<OpT> {
+  using OpConversionPattern<OpT>::OpConversionPattern;
+
+  LogicalResult
+  matchAndRewrite(OpT op, typename OpT::Adaptor args,
+                  ConversionPatternRewriter &rewriter) const override {
+    if (!op.getType().isInteger(1))
+      return rewriter.notifyMatchFailure(op, "the operands are no truths");
+    rewriter.replaceOpWithNewOp<LogicalOpT>(op, op.getType(), args.getLhs(),
+                                            args.getRhs());
+    return success();
+  }
+};
+
+/// Upstream has no pattern for a truth as a signed number, which is -1 or 0.
+template <typename OpT>
+struct EmitSignedTruth final : OpConversionPattern<OpT> {
+  using OpConversionPattern<OpT>::OpConversionPattern;
+
+  LogicalResult
+  matchAndRewrite(OpT op, typename OpT::Adaptor args,
+                  ConversionPatternRewriter &rewriter) const override {
+    if (!op.getIn().getType().isInteger(1))
+      return rewriter.notifyMatchFailure(op, "the operand is no truth");
+    Type type = this->getTypeConverter()->convertType(op.getType());
+    Value minusOne =
+        emitc::LiteralOp::create(rewriter, op.getLoc(), type, "-1");
+    Value zero = emitc::LiteralOp::create(rewriter, op.getLoc(), type, "0");
+    rewriter.replaceOpWithNewOp<emitc::ConditionalOp>(op, type, args.getIn(),
+                                                      minusOne, zero);
+    return success();
+  }
+};
+
+/// Between f64 and the bits of a 16-bit float.
+template <typename OpT>
+struct EmitHalfConversion final : OpConversionPattern<OpT> {
+  using OpConversionPattern<OpT>::OpConversionPattern;
+
+  LogicalResult
+  matchAndRewrite(OpT op, typename OpT::Adaptor args,
+                  ConversionPatternRewriter &rewriter) const override {
+    constexpr bool widens = std::is_same_v<OpT, arith::ExtFOp>;
+    Type narrow = widens ? op.getIn().getType() : op.getType();
+    if (!isHalf(narrow))
+      return rewriter.notifyMatchFailure(op, "C++ has both types");
+    Value fractionBits =
+        emitc::LiteralOp::create(rewriter, op.getLoc(), rewriter.getI32Type(),
+                                 narrow.isF16() ? "10" : "7");
+    rewriter.replaceOpWithNewOp<emitc::CallOpaqueOp>(
+        op, this->getTypeConverter()->convertType(op.getType()),
+        widens ? "widenHalf" : "narrowToHalf",
+        ValueRange{args.getIn(), fractionBits});
+    return success();
+  }
+};
+} // namespace
+
+void nsa::populateHostArithmeticPatterns(const TypeConverter &converter,
+                                         RewritePatternSet &patterns) {
+  patterns.add<
+      EmitHalfConversion<arith::ExtFOp>, EmitHalfConversion<arith::TruncFOp>,
+      EmitLogical<arith::AndIOp, emitc::LogicalAndOp>,
+      EmitLogical<arith::OrIOp, emitc::LogicalOrOp>,
+      EmitSignedTruth<arith::ExtSIOp>, EmitSignedTruth<arith::IndexCastOp>,
+      EmitSignedTruth<arith::SIToFPOp>>(converter, patterns.getContext(),
+                                        /*benefit=*/2);
 }

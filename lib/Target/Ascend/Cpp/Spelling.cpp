@@ -24,7 +24,7 @@ std::string ascend::spellIdentifier(StringRef prefix, StringRef name) {
 }
 
 std::string ascend::spellBodyName(StringRef function) {
-  return spellIdentifier("body", function);
+  return spellIdentifier(kBodyPrefix, function);
 }
 
 std::string ascend::spellString(StringRef text) {

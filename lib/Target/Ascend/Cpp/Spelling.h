@@ -18,6 +18,8 @@ namespace mlir::ascend {
 /// An identifier that starts with `prefix` and differs for each `name`.
 std::string spellIdentifier(StringRef prefix, StringRef name);
 
+inline constexpr StringLiteral kBodyPrefix = "body";
+
 /// The C++ function that holds the body of `function`.
 std::string spellBodyName(StringRef function);
 

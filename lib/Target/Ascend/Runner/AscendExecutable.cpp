@@ -89,7 +89,8 @@ static bool isStandIn(const Toolkit &toolkit) {
 }
 
 Error AscendExecutable::start() {
-  if (isStandIn(toolkit))
+  // The stand-in is the target's chip, unless its user has chosen one.
+  if (isStandIn(toolkit) && !std::getenv("NSA_STAND_IN_SOC"))
     if (Error error =
             NSA_INVOKE(nsaStandInSetChip, stringifyChip(chip).str().c_str()))
       return error;
@@ -102,9 +103,12 @@ Error AscendExecutable::start() {
 
   auto *getName = lookUp<decltype(aclrtGetSocName)>(toolkit, "aclrtGetSocName");
   const char *name = getName ? getName() : nullptr;
-  if (name && symbolizeChip(name) != chip)
+  if (name && identifyDevice(name) != chip)
     return createStringError("the target is " + stringifyChip(chip) +
-                             ", but device 0 is an " + name);
+                             ", but device 0 is an " + name +
+                             (symbolizeChip(name) == chip
+                                  ? ", a chip of the first generation"
+                                  : ""));
   return NSA_INVOKE(aclrtCreateStream, &stream);
 }
 

@@ -100,3 +100,36 @@ func.func @weight(%s: !ascend.stream, %x: !x, %w: !ascend.tensor<16x3xf16>, %end
       : !ascend.stream, !x, !ascend.tensor<16x3xf16>, !ascend.int_array, !x
   return
 }
+
+// -----
+
+func.func @unknown_operator(%s: !ascend.stream, %t: !ascend.tensor<4xf32>) {
+  // expected-error @+1 {{has no aclnn operator "Sine"}}
+  ascend.aclnn.call "Sine"(%s, %t, %t) : !ascend.tensor<4xf32>, !ascend.tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @wrong_arguments(%s: !ascend.stream, %t: !ascend.tensor<4xf32>) {
+  // expected-error @+1 {{expected the arguments (in, int, out), with tensors of rank 8 or less, but found}}
+  ascend.aclnn.call "GeluV2"(%s, %t, %t) : !ascend.tensor<4xf32>, !ascend.tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @missing_stride(%t: !ascend.tensor<4xf32>, %i: index) {
+  // expected-error @+1 {{expected 2 strides, but found 1}}
+  %v = ascend.strided_view %t[%i] strides(%i) : !ascend.tensor<4xf32> to !ascend.tensor<2x2xf32>
+  return
+}
+
+// -----
+
+func.func @strided_copy(%s: !ascend.stream, %t: !ascend.tensor<4xf32>, %i: index) {
+  // expected-error @+1 {{expected only launches to use it}}
+  %v = ascend.strided_view %t[%i] strides(%i) : !ascend.tensor<4xf32> to !ascend.tensor<2xf32>
+  ascend.zero %s, %v : !ascend.tensor<2xf32>
+  return
+}

@@ -47,3 +47,29 @@ func.func @folds(%stream: !ascend.stream, %t: !ascend.tensor<?x4xf32>)
   %back = ascend.cast %loose : !ascend.tensor<*xf32> to !ascend.tensor<?x4xf32>
   return %rows, %columns, %rank, %back : index, index, index, !ascend.tensor<?x4xf32>
 }
+
+// CHECK-LABEL: @calls
+//       CHECK: ascend.strided_view %arg1[%c0] strides(%c1, %c4)
+//       CHECK: ascend.aclnn.call "Neg"(%arg0,
+//  FOLD-LABEL: @calls
+//        FOLD: ascend.writable
+//    FOLD-NOT: ascend.int_array
+//    FOLD-NOT: "Exp"
+//        FOLD: "Neg"
+func.func @calls(%stream: !ascend.stream, %m: !ascend.tensor<4x4xf32>) -> !ascend.tensor<4x4xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %own = ascend.writable %stream, %m : !ascend.tensor<4x4xf32>
+  %flipped = ascend.strided_view %m[%c0] strides(%c1, %c4)
+      : !ascend.tensor<4x4xf32> to !ascend.tensor<4x4xf32>
+  %array = ascend.int_array [1]
+  ascend.int_array.append %array, %c4
+  %list = ascend.int_array.upload %stream, %array : !ascend.tensor<?xi32>
+  %zeros = ascend.download %stream, %list or_zeros : !ascend.tensor<?xi32>
+  %mask = ascend.causal_mask %stream
+  %unread = ascend.alloc %stream : !ascend.tensor<4x4xf32>
+  ascend.aclnn.call "Exp"(%stream, %m, %unread) : !ascend.tensor<4x4xf32>, !ascend.tensor<4x4xf32>
+  ascend.aclnn.call "Neg"(%stream, %flipped, %own) : !ascend.tensor<4x4xf32>, !ascend.tensor<4x4xf32>
+  return %own : !ascend.tensor<4x4xf32>
+}

@@ -1,10 +1,11 @@
 //===- TensorPatterns.cpp - From upstream tensor ops to ascend ------------===//
 
-#include "Conversion/NSAToAscend/HostCodeBuilder.h"
+#include "Conversion/NSAToAscend/DeviceView.h"
 #include "Conversion/NSAToAscend/Patterns.h"
 #include "Dialect/NSA/Shape/UpstreamRules.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -20,15 +21,29 @@ static Shape getShape(ArrayRef<int64_t> sizes, ValueRange dynamicSizes = {}) {
   return shape;
 }
 
-/// A new tensor of `shape` with the one element of `element` everywhere.
-static Value broadcast(HostCodeBuilder &host, Value element,
-                       ArrayRef<Size> shape) {
-  Value tensor = host.allocate(getContents(element).getElementType(), shape);
-  host.b.unless(host.isEmpty(shape), [&] {
-    host.launch<ascend::InplaceCopyOp>(
-        host.view(tensor, 0, host.product(shape)), element);
-  });
-  return tensor;
+/// A new tensor of `shape` with `element` everywhere.
+static Value splat(HostCodeBuilder &host, OpFoldResult element, Type type,
+                   ArrayRef<Size> shape) {
+  Type elementType = cast<DeviceTensorType>(type).getElementType();
+  // The host keeps a list of integers, as it may be some op's lengths.
+  if (auto value = dyn_cast<Value>(element);
+      value && shape.size() == 1 &&
+      (elementType.isInteger(32) || elementType.isInteger(64))) {
+    Value array = host.createArray();
+    Size entry =
+        host.b.createOrFold<arith::IndexCastOp>(host.b.getIndexType(), value);
+    host.b.repeat(0, shape.front(), [&](Value) { host.append(array, entry); });
+    return DeviceView::ofArray(host, array, shape.front(), elementType)
+        .toTensor();
+  }
+  DeviceView tensor = DeviceView::allocate(host, elementType, shape);
+  DeviceView list = tensor.reshape(host.product(shape));
+  auto constant = dyn_cast<Attribute>(element);
+  if (constant == host.b.getZeroAttr(elementType))
+    list.fill(0);
+  else
+    list.assign(DeviceView::ofScalar(host, element));
+  return tensor.toTensor();
 }
 
 static Value lower(HostCodeBuilder &host, arith::ConstantOp op,
@@ -39,16 +54,8 @@ static Value lower(HostCodeBuilder &host, arith::ConstantOp op,
     return host.create<ascend::ConstantOp>(type, host.getStream(),
                                            cast<ElementsAttr>(op.getValue()));
   // A splat may be vast, so the device fills it in.
-  if (llvm::all_of(value.getRawData(), [](char byte) { return byte == 0; })) {
-    Value tensor =
-        host.allocate(contents.getElementType(), getShape(contents.getShape()));
-    host.zero(tensor);
-    return tensor;
-  }
-  RankedTensorType one = contents.clone({1});
-  Value element = host.create<ascend::ConstantOp>(
-      DeviceTensorType::get(one), host.getStream(), value.resizeSplat(one));
-  return broadcast(host, element, getShape(contents.getShape()));
+  return splat(host, value.getSplatValue<Attribute>(), type,
+               getShape(contents.getShape()));
 }
 
 static Value lower(HostCodeBuilder &host, arith::SelectOp,
@@ -122,13 +129,57 @@ static Value lower(HostCodeBuilder &host, tensor::FromElementsOp,
 
 static Value lower(HostCodeBuilder &host, tensor::SplatOp op,
                    tensor::SplatOp::Adaptor operands, Type type) {
-  Value input = operands.getInput();
-  Value element = host.create<ascend::UploadOp>(
-      DeviceTensorType::get(RankedTensorType::get({1}, input.getType())),
-      host.getStream(), input);
-  return host.castTo(type, broadcast(host, element,
-                                     getShape(op.getType().getShape(),
-                                              operands.getDynamicSizes())));
+  return host.castTo(type, splat(host, operands.getInput(), type,
+                                 getShape(op.getType().getShape(),
+                                          operands.getDynamicSizes())));
+}
+
+/// The part of `whole` that `op` cuts out or replaces.
+template <typename OpT>
+static DeviceView cutSlice(HostCodeBuilder &host, OpT op,
+                           typename OpT::Adaptor operands, DeviceView whole) {
+  for (auto [dim, offset, size, stride] : llvm::enumerate(
+           getShape(op.getStaticOffsets(), operands.getOffsets()),
+           getShape(op.getStaticSizes(), operands.getSizes()),
+           getShape(op.getStaticStrides(), operands.getStrides()))) {
+    Condition isForward = host.atMost(0, stride);
+    host.require(host.either(isForward, host.atMost(size, 1)),
+                 "on Ascend, expected a stride of at least 0, but found {}",
+                 stride);
+    whole = whole.slice(dim, offset, size, host.max(stride, 0));
+  }
+  llvm::SmallBitVector dropped = op.getDroppedDims();
+  return whole.permute(llvm::filter_to_vector(
+      llvm::seq<int>(whole.getRank()), [&](int dim) { return !dropped[dim]; }));
+}
+
+static Value lower(HostCodeBuilder &host, tensor::ExtractSliceOp op,
+                   tensor::ExtractSliceOp::Adaptor operands, Type type) {
+  DeviceView slice = cutSlice(host, op, operands, {host, operands.getSource()});
+  return host.castTo(type, slice.reshape(host.getResultShape()).toTensor());
+}
+
+static Value lower(HostCodeBuilder &host, tensor::InsertSliceOp op,
+                   tensor::InsertSliceOp::Adaptor operands, Type) {
+  Value result =
+      host.create<ascend::WritableOp>(host.getStream(), operands.getDest());
+  DeviceView slice = cutSlice(host, op, operands, {host, result});
+  slice.assign({host, operands.getSource(), slice.getSizes()});
+  return result;
+}
+
+static Value lower(HostCodeBuilder &host, tensor::ConcatOp op,
+                   tensor::ConcatOp::Adaptor operands, Type type) {
+  DeviceView result = DeviceView::allocate(host, op.getType().getElementType(),
+                                           host.getResultShape());
+  Size offset = 0;
+  for (Value input : operands.getInputs()) {
+    Size size = host.getSize(input, static_cast<int64_t>(op.getDim()));
+    DeviceView part = result.slice(op.getDim(), offset, size);
+    part.assign({host, input, part.getSizes()});
+    offset = host.add(offset, size);
+  }
+  return host.castTo(type, result.toTensor());
 }
 
 template <typename OpT>
@@ -148,11 +199,21 @@ struct TensorLowering final : OpConversionPattern<OpT> {
   LogicalResult
   matchAndRewrite(OpT op, typename OpT::Adaptor operands,
                   ConversionPatternRewriter &rewriter) const override {
+    if (!hasTensorToAscendPattern(op))
+      return rewriter.notifyMatchFailure(op, "it chooses element by element");
     CodeBuilder b(op.getLoc(), rewriter);
     HostCodeBuilder host(b, op, operands.getOperands());
     if (findUpstreamRule(op))
       runUpstreamRule(host, op);
+    host.forgetProofs();
     Type type = this->getTypeConverter()->convertType(op.getType());
+    if (isa<tensor::ConcatOp, tensor::ExtractSliceOp>(*op) && host.getFault()) {
+      // After a check that always fails, the result only needs its type.
+      Value result = host.allocate(getElementTypeOrSelf(op.getType()),
+                                   host.getResultShape());
+      rewriter.replaceOp(op, host.castTo(type, result));
+      return success();
+    }
     rewriter.replaceOp(op, lower(host, op, operands, type));
     return success();
   }
@@ -169,7 +230,8 @@ struct OpList {
 
 using LoweredOps =
     OpList<arith::ConstantOp, arith::SelectOp, tensor::CastOp,
-           tensor::CollapseShapeOp, tensor::DimOp, tensor::EmptyOp,
+           tensor::CollapseShapeOp, tensor::ConcatOp, tensor::ExtractSliceOp,
+           tensor::InsertSliceOp, tensor::DimOp, tensor::EmptyOp,
            tensor::ExpandShapeOp, tensor::ExtractOp, tensor::FromElementsOp,
            tensor::RankOp, tensor::SplatOp>;
 } // namespace
