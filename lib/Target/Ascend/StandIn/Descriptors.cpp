@@ -37,8 +37,8 @@ aclTensor *aclCreateTensor(const int64_t *viewDims, uint64_t viewDimsNum,
     int64_t elementSize = getElementSize(dataType);
     expectValid(elementSize > 0, "the data type is unknown");
     expectValid(format == ACL_FORMAT_ND, "the stand-in knows only format ND");
-    expectValid(reinterpret_cast<uintptr_t>(tensorData) % 32 == 0,
-                "the data is not aligned to 32 bytes");
+    expectValid(reinterpret_cast<uintptr_t>(tensorData) % kAlignment == 0,
+                "the data is not aligned to 64 bytes");
     int64_t storage = countElements(copySizes(storageDims, storageDimsNum));
     expectValid(offset >= 0 && offset <= storage,
                 "the offset is outside the storage");

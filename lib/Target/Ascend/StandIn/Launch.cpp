@@ -85,10 +85,13 @@ Stream::Task Plan::getTask(void *workspace, uint64_t size) const {
   char *scratch = nullptr;
   if (size > 0) {
     expect(workspace, ACLNN_ERR_PARAM_NULLPTR, "the workspace is null");
+    expectValid(reinterpret_cast<uintptr_t>(workspace) % kAlignment == 0,
+                "the workspace is not aligned to 64 bytes");
     scratch = device.resolve(workspace, size, uses);
   }
 
-  // What a kernel is free to overwrite is spoilt, so that relying on it shows.
+  // What a kernel is free to overwrite is spoilt, so that relying on it shows:
+  // its workspace, and the spare bytes after the storage of each result.
   std::vector<std::pair<char *, int64_t>> spoilt = {{scratch, workspaceSize}};
   for (const Access &access : accesses) {
     const View &view = access.view;
@@ -97,6 +100,8 @@ Stream::Task Plan::getTask(void *workspace, uint64_t size) const {
                 "the workspace overlaps a tensor");
     if (!access.isWrite)
       continue;
+    int64_t bytes = access.end - access.begin;
+    spoilt.emplace_back(access.end, chip.getRoom(bytes) - bytes);
     for (const Access &other : accesses)
       expectValid(&other == &access || !collide(view, other.view) ||
                       (worksInPlace && view.data == other.view.data &&

@@ -233,6 +233,11 @@ aclError aclrtMemcpyAsync(void *dst, size_t destMax, const void *src,
     bool fromDevice = device.isDeviceAddress(src);
     expect(toDevice || fromDevice, ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
            "a stream does not copy within the host");
+    auto bits =
+        reinterpret_cast<uintptr_t>(dst) | reinterpret_cast<uintptr_t>(src);
+    expect(!toDevice || !fromDevice || bits % kAlignment == 0,
+           ACL_ERROR_RT_PARAM_INVALID,
+           "a copy within the device is not aligned to 64 bytes");
     // With host memory that is not pinned, the call returns only when done.
     bool waits = !(toDevice && fromDevice) &&
                  !device.usePinned(toDevice ? src : dst, count, task.uses);

@@ -192,8 +192,8 @@ static void testCompress() {
   EXPECT_STATUSES(call.stride = 8, 561103, 561002);
   EXPECT_STATUSES(call.stride = 48, 561103, 561002);
   EXPECT_STATUSES(call.block = 40, 561103, 561002);
-  EXPECT_STATUSES(call.headSize = 24, 0, 561002);
-  EXPECT_STATUSES(call.headSize = 16384, 561103, 0);
+  EXPECT_STATUSES(call.headSize = 24, 161002, 561002);
+  EXPECT_STATUSES(call.headSize = 16384, 561103, 161002);
   EXPECT_STATUSES(call.headSize = 0, 161002, 161002);
   EXPECT_STATUSES(call.layout = "BSND", 161002, 161002);
   EXPECT_STATUSES(call.ends.clear(), 161002, 161002);

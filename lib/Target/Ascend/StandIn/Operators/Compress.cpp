@@ -81,14 +81,19 @@ Windows::Windows(const Plan &plan, View input, View weight, const View &output,
   expectValid(x.count() < int64_t{1} << 32, "the offsets overflow 32 bits");
 }
 
+/// The windows whose sums the forward kernel keeps at once.
+static int64_t countPartialSums(int64_t block, int64_t stride) {
+  return 2 * (block + stride - 1) / stride - 1;
+}
+
 /// Whether one core's share of the heads fits its unified buffer.
 static bool fitsBuffer(const Chip &chip, const Windows &windows,
                        int64_t stride) {
   int64_t block = windows.block;
   int64_t heads = (windows.heads + chip.vectorCores - 1) / chip.vectorCores;
   int64_t paddedWeights = (heads + 15) / 16 * 16 * block * (2 + 4 + 32);
-  int64_t partialSums = 2 * (block + stride - 1) / stride - 1;
-  int64_t rows = windows.headSize * (4 * partialSums + 2 + 10);
+  int64_t rows =
+      windows.headSize * (4 * countPartialSums(block, stride) + 2 + 10);
   return paddedWeights + heads * (32 * block + rows) <= chip.bufferBytes;
 }
 
@@ -108,6 +113,10 @@ NSA_DEFINE_OPERATOR(aclnnNsaCompress, const aclTensor *input,
     expect(fitsBuffer(plan.chip, windows, compressStride),
            ACLNN_ERR_INNER_NULLPTR,
            "the working set exceeds the unified buffer");
+    expectValid(windows.headSize % 16 == 0,
+                "the kernel would truncate a head to a multiple of 16");
+    expectValid(countPartialSums(compressBlockSize, compressStride) <= 20,
+                "the kernel has room for only 20 partial sums");
 
     plan.workspaceSize += kSystemWorkspace;
     plan.kernel = [windows, y] {
@@ -119,6 +128,15 @@ NSA_DEFINE_OPERATOR(aclnnNsaCompress, const aclTensor *input,
       y.store(sums);
     };
   });
+}
+
+/// The heads, over all tokens, that the gradient's kernel reduces at once.
+static int64_t countReducedHeads(const Chip &chip, const Windows &windows) {
+  int64_t room =
+      (chip.bufferBytes - (24 << 10)) / windows.headSize / 12 / 16 * 16;
+  int64_t heads = windows.heads;
+  return room >= heads ? std::min(room / heads, windows.block) * heads
+                       : heads / ceilDiv(heads, room);
 }
 
 static void computeGradients(const Windows &windows, const View &outputGrad,
@@ -158,6 +176,10 @@ NSA_DEFINE_OPERATOR(aclnnNsaCompressGrad, const aclTensor *outputGrad,
     expectValid(dx.sizes == x.sizes && dx.type == x.type &&
                     dw.sizes == w.sizes && dw.type == w.type,
                 "a gradient's shape or type is not that of its operand");
+    // A reduction takes up to 64 sums of 8 elements, and repeats 255 times.
+    expectValid(windows.headSize <= 512, "the head size is above 512");
+    expectValid(countReducedHeads(plan.chip, windows) <= 255,
+                "the kernel would reduce over 255 heads at once");
     expectValid(!windows.skipsInnerSequence,
                 "a sequence without a window lies between two that have one, "
                 "after which the kernel may use the wrong rows");

@@ -141,10 +141,8 @@ NSA_DEFINE_OPERATOR(aclnnInplaceFillDiagonal, aclTensor *selfRef,
   return planLaunch(__func__, workspaceSize, executor, [&](Plan &plan) {
     View self = plan.write(selfRef, kCommonTypes);
     Number exact = plan.read(fillValue).value;
-    expectValid(self.rank() >= 2, "the rank is below 2");
-    expectValid(self.rank() == 2 ||
-                    self.sizes == Sizes(self.rank(), self.sizes[0]),
-                "above rank 2 the sizes differ");
+    // The wrapper takes more, but its manual does not.
+    expectValid(self.rank() == 2, "the rank is not 2");
     // The kernel receives the value as an f32.
     Number value = static_cast<float>(exact);
     expectValid(fits(exact, self.type) && fits(value, self.type),
@@ -152,11 +150,9 @@ NSA_DEFINE_OPERATOR(aclnnInplaceFillDiagonal, aclTensor *selfRef,
 
     plan.workspaceSize += self.countBytes();
     plan.kernel = [=] {
-      int64_t columns = self.sizes[1], step = 1, end = self.count();
-      for (int64_t dim = 1; dim < self.rank(); ++dim)
-        step = step * columns + 1;
-      if (self.rank() == 2 && !wrap && self.sizes[0] > columns)
-        end = columns * columns;
+      int64_t columns = self.sizes[1], step = columns + 1;
+      int64_t end =
+          wrap ? self.count() : std::min(self.count(), columns * columns);
       Cursor cursor(self);
       for (int64_t position = 0; position < end; ++position)
         if (char *element = cursor.next(); position % step == 0)
