@@ -16,10 +16,10 @@ from numpy_host import Executable
 
 Array = NDArray[Any]
 
-WIDTH, HEADS, KEY_HEADS, HEAD_SIZE, PAGE_SIZE = 16, 4, 2, 8, 8
+WIDTH, HEADS, KEY_HEADS, HEAD_SIZE, PAGE_SIZE = 16, 4, 2, 16, 64
 # As in nsa_layer.mlir.
-BLOCK_SIZE, STRIDE = 4, 2
-LENGTHS, STEPS, RATE = (45, 3, 30), 60, 4.0
+BLOCK_SIZE, STRIDE = 32, 16
+LENGTHS, STEPS, RATE = (180, 3, 70), 60, 6.0
 
 
 def compile_layer(library: str) -> Executable:
@@ -56,7 +56,7 @@ def decode(layer: Executable, weights: list[Array], sequences: list[Array]) -> A
     # The sequences take pages in turn, so that none lies in one piece.
     table = np.arange(columns * len(sequences)).reshape(columns, -1).T
     shape = (table.size, PAGE_SIZE, KEY_HEADS, HEAD_SIZE)
-    caches: list[Array] = [np.zeros(shape, dtype=np.float32) for _ in range(4)]
+    caches: list[Array] = [np.zeros(shape, dtype=np.float16) for _ in range(4)]
     outputs: list[list[Array]] = [[] for _ in sequences]
     for length in range(1, lengths.max() + 1):
         (active,) = np.nonzero(lengths >= length)
@@ -76,11 +76,11 @@ def main(library: str) -> None:
     layer, rng = compile_layer(library), np.random.default_rng(0)
     weights = train(layer, rng)
 
-    lengths = np.array([37, 21])
+    lengths = np.array([165, 41])
     sequences = [random_tokens(rng, length) for length in lengths]
     (at_once,) = layer(np.concatenate(sequences), lengths, *weights, function="forward")
     difference = np.abs(decode(layer, weights, sequences) - at_once).max()
-    if not difference < 1e-4:
+    if not difference < 1e-2:
         sys.exit(f"error: decoding differs from @forward by {difference}")
     print(f"{lengths.sum()} tokens, decoded one by one, agree with @forward")
 

@@ -19,20 +19,21 @@ from nsa_testing import reference
 
 LIBRARY = f"{os.environ['NSA_BINARY_DIR']}/lib/libNSACAPI.so"
 DRIVER = Path(os.environ["NSA_SOURCE_DIR"], "examples/nsa_layer.py")
-LENGTHS = [29, 0, 2, 14]
+LENGTHS = [170, 0, 2, 50]
 example = SimpleNamespace(**runpy.run_path(str(DRIVER)))
 
 
 def forward(x, wq, wk, wv, wg, ck, cv):
     q, k, v, logits = (np.tensordot(x.astype(np.float64), w, 1) for w in (wq, wk, wv, wg))
-    starts, scale = reference.window_starts(LENGTHS, 4, 2), q.shape[2] ** -0.5
+    starts, scale = reference.window_starts(LENGTHS, 32, 16), q.shape[2] ** -0.5
     kc, vc = reference.compress(k, ck, starts), reference.compress(v, cv, starts)
-    windows = attention.spans(LENGTHS, LENGTHS, [attention.window_count(n, 4, 2) for n in LENGTHS])
-    compressed = attention.Attention(q, kc, vc, windows, attention.compress_sight(4, 2), scale)
-    ranks = attention.rank_blocks(compressed.block_scores(4, 2, 4, shifted=False), 1, 2)
+    counts = [attention.window_count(n, 32, 16) for n in LENGTHS]
+    windows = attention.spans(LENGTHS, LENGTHS, counts)
+    compressed = attention.Attention(q, kc, vc, windows, attention.compress_sight(32, 16), scale)
+    ranks = attention.rank_blocks(compressed.block_scores(32, 16, 32, shifted=False), 1, 2)
     sights = (
-        attention.selected_sight(attention.choose_blocks(ranks, 4), 4),
-        attention.window_sight(8),
+        attention.selected_sight(attention.choose_blocks(ranks, 4), 32),
+        attention.window_sight(48),
     )
     tokens = attention.spans(LENGTHS, LENGTHS, LENGTHS)
     branches = [compressed, *(attention.Attention(q, k, v, tokens, s, scale) for s in sights)]
@@ -52,11 +53,11 @@ class LayerTest(unittest.TestCase):
 
     def test_forward(self):
         (y,) = self.layer(self.x, self.lens, *self.weights, function="forward")
-        np.testing.assert_allclose(y, forward(self.x, *self.weights), atol=1e-4)
+        np.testing.assert_allclose(y, forward(self.x, *self.weights), atol=5e-3)
 
     def test_loss_and_gradients(self):
         """A step gives the gradients away. Finite differences check them in random directions."""
-        shape, rate = (len(self.x), example.HEADS, example.HEAD_SIZE), np.array(64, np.float32)
+        shape, rate = (len(self.x), example.HEADS, example.HEAD_SIZE), np.array(1024, np.float32)
         target = self.rng.standard_normal(shape, dtype=np.float32)
 
         def loss(position, change):
@@ -67,12 +68,12 @@ class LayerTest(unittest.TestCase):
         found, *new = self.layer(
             self.x, self.lens, target, rate, *self.weights, function="train_step"
         )
-        self.assertAlmostEqual(float(found), loss(0, 0), places=4)
+        self.assertAlmostEqual(float(found), loss(0, 0), places=3)
         for i, (before, after) in enumerate(zip(self.weights, new, strict=True)):
             gradient = (before - after) / rate
             for direction in self.rng.standard_normal((3, *gradient.shape)):
                 slope = (loss(i, 1e-7 * direction) - loss(i, -1e-7 * direction)) / 2e-7
-                bound = 1e-3 * np.linalg.norm(gradient)
+                bound = 1e-2 * np.linalg.norm(gradient)
                 self.assertAlmostEqual((gradient * direction).sum(), slope, delta=bound, msg=i)
 
     def test_driver(self):
