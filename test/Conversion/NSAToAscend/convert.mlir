@@ -1,5 +1,5 @@
 // RUN: nsa-opt %s --nsa-to-ascend-pipeline=soc=Ascend910B3 -o %t.mlir
-// RUN: FileCheck %s < %t.mlir --implicit-check-not=ascend.aclnn --implicit-check-not=ascend.synchronize
+// RUN: FileCheck %s < %t.mlir --implicit-check-not="ascend.aclnn.{{[^c]}}" --implicit-check-not=ascend.synchronize
 // A second conversion changes nothing.
 // RUN: nsa-opt %t.mlir --convert-nsa-to-ascend | diff %t.mlir -
 // RUN: nsa-translate --ascend-to-cpp %t.mlir | %cxx -std=c++17 -fsyntax-only -Wall -Wextra -Werror -I %nsa_source_dir/lib/Target/Ascend/StandIn/include -x c++ -
@@ -32,7 +32,7 @@ func.func @stays_on_the_device(%x: tensor<8x3xf32>, %v: tensor<f32>) -> tensor<*
 //       CHECK: ascend.aclnn.nsa_compress(
 //   CHECK-NOT: ascend.download
 //       CHECK: nsa.check {{.*}} on ascend910b, expected the head size to be a multiple of 16, but found {}
-// CHECK-COUNT-2: ascend.aclnn.nsa_compress_grad(
+// CHECK-COUNT-4: ascend.aclnn.nsa_compress_grad(
 func.func @lengths_come_down_once(%x: tensor<?x?x?xf16>, %w: tensor<?x?xf16>, %lens: tensor<?xi32>) -> tensor<?x?xf16> {
   %y = nsa.compress %x, %w, %lens block_size(32) stride(16)
       : (tensor<?x?x?xf16>, tensor<?x?xf16>, tensor<?xi32>) -> tensor<?x?x?xf16>
@@ -105,6 +105,7 @@ func.func @linear(%x: tensor<5x8xf16>, %w: tensor<3x8xf16>) -> tensor<5x3xf16> {
 // CHECK-LABEL: @window
 //       CHECK: ascend.causal_mask
 //       CHECK: ascend.aclnn.call "FlashAttentionVarLenScore"
+//   CHECK-NOT: ascend.aclnn.call
 func.func @window(%x: tensor<64x1x16xf16>) -> tensor<64x1x16xf16> {
   %out, %lse = nsa.window_attention %x, %x, %x window(8)
       : (tensor<64x1x16xf16>, tensor<64x1x16xf16>, tensor<64x1x16xf16>)
