@@ -8,19 +8,22 @@ add_library(NSAAscendStandIn SHARED
   Device.cpp
   Launch.cpp
   Matrix.cpp
+  Memory.cpp
   Runtime.cpp
   View.cpp
+  Attention/Compress.cpp
   Attention/CompressAttention.cpp
+  Attention/CompressWithCache.cpp
   Attention/Decoding.cpp
   Attention/FlashAttention.cpp
   Attention/Operands.cpp
   Attention/SelectedAttention.cpp
   Attention/Softmax.cpp
   Operators/Activations.cpp
-  Operators/Compress.cpp
   Operators/Copies.cpp
   Operators/Elementwise.cpp
   Operators/Indexing.cpp
+  Operators/Matmul.cpp
   Operators/Reductions.cpp)
 target_compile_features(NSAAscendStandIn PRIVATE cxx_std_17)
 # Tests run attention at real sizes on it, so every build type optimises it.
@@ -28,7 +31,7 @@ target_compile_options(NSAAscendStandIn PRIVATE -O2 -Wall -Wextra -Wno-unused-pa
   $<$<BOOL:${NSA_WARNINGS_AS_ERRORS}>:-Werror>)
 target_include_directories(NSAAscendStandIn PUBLIC include PRIVATE ${NSA_SOURCE_DIR}/lib)
 set_target_properties(NSAAscendStandIn PROPERTIES
-  UNITY_BUILD ON
+  UNITY_BUILD ${NSA_UNITY_BUILD}
   UNITY_BUILD_BATCH_SIZE 10
   OUTPUT_NAME ascendcl
   LIBRARY_OUTPUT_DIRECTORY ${NSA_BINARY_DIR}/${toolkit}/lib64)

@@ -18,6 +18,8 @@
 
 namespace nsa_stand_in {
 
+/// The status of a runtime call that is made to fail.
+constexpr int kRuntimeFailure = ACL_ERROR_RT_INTERNAL_ERROR;
 /// Each piece of memory starts on a multiple of this.
 constexpr uintptr_t kAlignment = 64;
 /// The bytes of memory that holds nothing. All ones is a NaN in every float.

@@ -2,14 +2,10 @@
 
 #include "Target/Ascend/StandIn/Device.h"
 
-#include <cstring>
-
 using namespace nsa_stand_in;
 
-static constexpr int kFailure = ACL_ERROR_RT_INTERNAL_ERROR;
-
 aclError aclInit(const char *) {
-  return Device::call(__func__, kFailure, [](Device &device) {
+  return Device::call(__func__, kRuntimeFailure, [](Device &device) {
     expect(!device.isInitialized, ACL_ERROR_REPEAT_INITIALIZE,
            "aclInit has been called before");
     expect(device.chip.has_value(), ACL_ERROR_INVALID_PARAM,
@@ -20,7 +16,7 @@ aclError aclInit(const char *) {
 }
 
 aclError aclFinalize() {
-  return Device::release(__func__, kFailure, [](Device &device) {
+  return Device::release(__func__, kRuntimeFailure, [](Device &device) {
     expect(device.isInitialized, ACL_ERROR_REPEAT_FINALIZE,
            "ACL is not initialised");
     device.isInitialized = false;
@@ -55,7 +51,7 @@ static void expectDevice(const Device &device, int32_t id) {
 }
 
 aclError aclrtSetDevice(int32_t deviceId) {
-  return Device::call(__func__, kFailure, [&](Device &device) {
+  return Device::call(__func__, kRuntimeFailure, [&](Device &device) {
     expectDevice(device, deviceId);
     ++device.deviceUsers;
     Device::hasContext = true;
@@ -63,7 +59,7 @@ aclError aclrtSetDevice(int32_t deviceId) {
 }
 
 aclError aclrtResetDevice(int32_t deviceId) {
-  return Device::release(__func__, kFailure, [&](Device &device) {
+  return Device::release(__func__, kRuntimeFailure, [&](Device &device) {
     expectDevice(device, deviceId);
     expect(device.deviceUsers > 0, ACL_ERROR_RT_CONTEXT_NULL,
            "the device is not set");
@@ -72,7 +68,7 @@ aclError aclrtResetDevice(int32_t deviceId) {
 }
 
 aclError aclrtCreateStream(aclrtStream *stream) {
-  return Device::call(__func__, kFailure, [&](Device &device) {
+  return Device::call(__func__, kRuntimeFailure, [&](Device &device) {
     device.expectContext();
     expect(stream, ACL_ERROR_INVALID_PARAM, "the result's address is null");
     *stream = device.add(Stream());
@@ -80,7 +76,7 @@ aclError aclrtCreateStream(aclrtStream *stream) {
 }
 
 aclError aclrtDestroyStream(aclrtStream stream) {
-  return Device::release(__func__, kFailure, [&](Device &device) {
+  return Device::release(__func__, kRuntimeFailure, [&](Device &device) {
     expect(device.getStream(stream).tasks.empty(), ACL_ERROR_RT_PARAM_INVALID,
            "the stream has not been synchronised");
     device.destroy<Stream>(stream, ACL_ERROR_RT_PARAM_INVALID);
@@ -88,7 +84,7 @@ aclError aclrtDestroyStream(aclrtStream stream) {
 }
 
 aclError aclrtSynchronizeStream(aclrtStream stream) {
-  return Device::call(__func__, kFailure, [&](Device &device) {
+  return Device::call(__func__, kRuntimeFailure, [&](Device &device) {
     ++device.counters.waits;
     device.getStream(stream).drain();
   });
@@ -107,7 +103,7 @@ struct Event : Object {
 } // namespace
 
 aclError aclrtCreateEvent(aclrtEvent *event) {
-  return Device::call(__func__, kFailure, [&](Device &device) {
+  return Device::call(__func__, kRuntimeFailure, [&](Device &device) {
     device.expectContext();
     expect(event, ACL_ERROR_INVALID_PARAM, "the result's address is null");
     *event = device.add(Event());
@@ -115,13 +111,13 @@ aclError aclrtCreateEvent(aclrtEvent *event) {
 }
 
 aclError aclrtDestroyEvent(aclrtEvent event) {
-  return Device::release(__func__, kFailure, [&](Device &device) {
+  return Device::release(__func__, kRuntimeFailure, [&](Device &device) {
     device.destroy<Event>(event, ACL_ERROR_RT_PARAM_INVALID);
   });
 }
 
 aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream) {
-  return Device::call(__func__, kFailure, [&](Device &device) {
+  return Device::call(__func__, kRuntimeFailure, [&](Device &device) {
     auto record = device.find<Event>(event, ACL_ERROR_RT_PARAM_INVALID);
     expect(record->marker.expired(), ACL_ERROR_RT_PARAM_INVALID,
            "the stream has not yet passed the event's last record");
@@ -134,7 +130,7 @@ aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream) {
 
 aclError aclrtQueryEventStatus(aclrtEvent event,
                                aclrtEventRecordedStatus *status) {
-  return Device::call(__func__, kFailure, [&](Device &device) {
+  return Device::call(__func__, kRuntimeFailure, [&](Device &device) {
     expect(status, ACL_ERROR_INVALID_PARAM, "the result's address is null");
     auto record = device.find<Event>(event, ACL_ERROR_RT_PARAM_INVALID);
     *status = record->marker.expired() ? ACL_EVENT_RECORDED_STATUS_COMPLETE
@@ -143,125 +139,10 @@ aclError aclrtQueryEventStatus(aclrtEvent event,
 }
 
 aclError aclrtSynchronizeEvent(aclrtEvent event) {
-  return Device::call(__func__, kFailure, [&](Device &device) {
+  return Device::call(__func__, kRuntimeFailure, [&](Device &device) {
     auto record = device.find<Event>(event, ACL_ERROR_RT_PARAM_INVALID);
     ++device.counters.waits;
     if (std::shared_ptr<Object> marker = record->marker.lock())
       device.getStream(record->stream).drain(marker.get());
-  });
-}
-
-//===----------------------------------------------------------------------===//
-// Memory
-//===----------------------------------------------------------------------===//
-
-aclError aclrtMalloc(void **devPtr, size_t size, aclrtMemMallocPolicy) {
-  return Device::call(
-      __func__, ACL_ERROR_RT_MEMORY_ALLOCATION, [&](Device &device) {
-        device.expectContext();
-        expect(devPtr, ACL_ERROR_INVALID_PARAM, "the result's address is null");
-        *devPtr = device.allocate(size);
-      });
-}
-
-aclError aclrtFree(void *devPtr) {
-  return Device::release(__func__, kFailure, [&](Device &device) {
-    device.expectContext();
-    device.free(devPtr);
-  });
-}
-
-aclError aclrtMallocHost(void **hostPtr, size_t size) {
-  return Device::call(__func__, ACL_ERROR_RT_MEMORY_ALLOCATION,
-                      [&](Device &device) {
-                        device.expectContext();
-                        expect(hostPtr, ACL_ERROR_INVALID_PARAM,
-                               "the result's address is null");
-                        *hostPtr = device.allocatePinned(size);
-                      });
-}
-
-aclError aclrtFreeHost(void *hostPtr) {
-  return Device::release(__func__, kFailure, [&](Device &device) {
-    device.expectContext();
-    device.freePinned(hostPtr);
-  });
-}
-
-static Stream::Task planCopy(Device &device, void *dst, size_t destMax,
-                             const void *src, size_t count,
-                             aclrtMemcpyKind kind) {
-  expect(dst && src, ACL_ERROR_INVALID_PARAM, "an address is null");
-  expect(count <= destMax, ACL_ERROR_RT_PARAM_INVALID,
-         "the count exceeds the size of the destination");
-  bool fromDevice = device.isDeviceAddress(src);
-  bool toDevice = device.isDeviceAddress(dst);
-  expect(kind == ACL_MEMCPY_DEFAULT || kind == 2 * fromDevice + toDevice,
-         ACL_ERROR_RT_PARAM_INVALID,
-         "the kind of copy does not match where the addresses lie");
-  auto from = reinterpret_cast<uintptr_t>(src);
-  auto to = reinterpret_cast<uintptr_t>(dst);
-  expect((from < to ? to - from : from - to) >= count,
-         ACL_ERROR_RT_PARAM_INVALID, "the source and the destination overlap");
-
-  Uses uses;
-  const void *source = fromDevice ? device.resolve(src, count, uses) : src;
-  void *target = toDevice ? device.resolve(dst, destMax, uses) : dst;
-  return {[=] { std::memcpy(target, source, count); }, std::move(uses)};
-}
-
-aclError aclrtMemcpy(void *dst, size_t destMax, const void *src, size_t count,
-                     aclrtMemcpyKind kind) {
-  return Device::call(__func__, kFailure, [&](Device &device) {
-    device.expectContext();
-    if (count == 0)
-      return;
-    planCopy(device, dst, destMax, src, count, kind).run();
-    ++device.counters.waits;
-  });
-}
-
-aclError aclrtMemcpyAsync(void *dst, size_t destMax, const void *src,
-                          size_t count, aclrtMemcpyKind kind,
-                          aclrtStream stream) {
-  return Device::call(__func__, kFailure, [&](Device &device) {
-    Stream &queue = device.getStream(stream);
-    if (count == 0)
-      return;
-    Stream::Task task = planCopy(device, dst, destMax, src, count, kind);
-    bool toDevice = device.isDeviceAddress(dst);
-    bool fromDevice = device.isDeviceAddress(src);
-    expect(toDevice || fromDevice, ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
-           "a stream does not copy within the host");
-    auto bits =
-        reinterpret_cast<uintptr_t>(dst) | reinterpret_cast<uintptr_t>(src);
-    expect(!toDevice || !fromDevice || bits % kAlignment == 0,
-           ACL_ERROR_RT_PARAM_INVALID,
-           "a copy within the device is not aligned to 64 bytes");
-    // With host memory that is not pinned, the call returns only when done.
-    bool waits = !(toDevice && fromDevice) &&
-                 !device.usePinned(toDevice ? src : dst, count, task.uses);
-    queue.tasks.push_back(std::move(task));
-    ++device.counters.copies;
-    device.counters.waits += waits;
-    if (waits)
-      queue.drain();
-  });
-}
-
-aclError aclrtMemsetAsync(void *devPtr, size_t maxCount, int32_t value,
-                          size_t count, aclrtStream stream) {
-  return Device::call(__func__, kFailure, [&](Device &device) {
-    Stream &queue = device.getStream(stream);
-    if (count == 0)
-      return;
-    expect(devPtr, ACL_ERROR_INVALID_PARAM, "the address is null");
-    expect(count <= maxCount, ACL_ERROR_RT_PARAM_INVALID,
-           "the count exceeds the size of the destination");
-    Uses uses;
-    char *target = device.resolve(devPtr, maxCount, uses);
-    queue.tasks.push_back(
-        {[=] { std::memset(target, value, count); }, std::move(uses)});
-    ++device.counters.copies;
   });
 }

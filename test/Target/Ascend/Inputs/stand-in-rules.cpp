@@ -106,6 +106,53 @@ static void testMemory() {
   EXPECT(nsaStandInCountLiveObjects(), live);
 }
 
+static void testPinnedMemory() {
+  void *data = allocate(4), *pinned = nullptr;
+  aclrtEvent event = nullptr;
+  aclrtEventRecordedStatus status;
+  EXPECT(aclrtMallocHost(&pinned, 0), 100000);
+  EXPECT(aclrtMallocHost(&pinned, 4), 0);
+  EXPECT(reinterpret_cast<uintptr_t>(pinned) % 64, 0);
+  EXPECT(aclrtCreateEvent(&event), 0);
+  auto upload = [&](void *source, size_t bytes) {
+    return aclrtMemcpyAsync(data, bytes, source, bytes, ACL_MEMCPY_DEFAULT,
+                            stream);
+  };
+
+  // The copy reads its source only when the stream gets to it.
+  nsaStandInResetCounters();
+  EXPECT(upload(pinned, 4), 0);
+  EXPECT(aclrtRecordEvent(event, stream), 0);
+  EXPECT(aclrtMemsetAsync(data, 4, 0, 4, stream), 0);
+  EXPECT(nsaStandInGetCounters().waits, 0);
+  *static_cast<int32_t *>(pinned) = 7;
+  EXPECT(aclrtFreeHost(pinned), 107000);
+  EXPECT(aclrtQueryEventStatus(event, &status), 0);
+  EXPECT(status, ACL_EVENT_RECORDED_STATUS_NOT_READY);
+  EXPECT(aclrtSynchronizeEvent(event), 0);
+  EXPECT(aclrtQueryEventStatus(event, &status), 0);
+  EXPECT(status, ACL_EVENT_RECORDED_STATUS_COMPLETE);
+  EXPECT(readFirst(data), 7);
+  EXPECT(aclrtFreeHost(pinned), 0);
+  EXPECT(aclrtDestroyEvent(event), 0);
+
+  // A copy from pageable memory waits for the stream.
+  int32_t pageable = 9;
+  EXPECT(upload(&pageable, 4), 0);
+  EXPECT(nsaStandInGetCounters().waits, 3);
+  EXPECT(nsaStandInGetCounters().copies, 3);
+  EXPECT(readFirst(data), 9);
+  EXPECT(aclrtMemcpyAsync(&status, 4, &pageable, 4, ACL_MEMCPY_DEFAULT, stream),
+         207000);
+
+  int64_t before = nsaStandInGetCounters().peakBytes;
+  for (size_t bytes : {100, 60})
+    aclrtFree(allocate(bytes));
+  EXPECT(nsaStandInGetCounters().allocations, 2);
+  EXPECT(nsaStandInGetCounters().allocatedBytes, 160);
+  EXPECT(nsaStandInGetCounters().peakBytes, before + 100);
+}
+
 static int planGelu(const aclTensor *dy, const aclTensor *x, aclTensor *dx,
                     std::string mode = "none") {
   return aclnnGeluBackwardV2GetWorkspaceSize(dy, x, mode.data(), dx,
@@ -137,6 +184,30 @@ static void testExecutors() {
   EXPECT(aclDestroyTensor(nullptr), 0);
 }
 
+static void testPool() {
+  char *pool = static_cast<char *>(allocate(512));
+  aclrtMemsetAsync(pool, 512, 0, 512, stream);
+  EXPECT(describe({1}, ACL_FLOAT, pool + 32) == nullptr, true);
+  EXPECT(aclrtMemcpyAsync(pool + 32, 4, pool, 4, ACL_MEMCPY_DEFAULT, stream),
+         107000);
+  auto launch = [&](int input, int result, int workspace) {
+    aclTensor *x = describe({17}, ACL_FLOAT, pool + input);
+    EXPECT(planGelu(x, x, describe({17}, ACL_FLOAT, pool + result)), 0);
+    return aclnnGeluBackwardV2(pool + workspace, workspaceSize, executor,
+                               stream);
+  };
+  nsaStandInResetCounters();
+  EXPECT(launch(0, 64, 384), 161002);
+  EXPECT(launch(0, 128, 192), 161002);
+  EXPECT(launch(0, 128, 416), 161002);
+  EXPECT(launch(0, 128, 384), 0);
+  EXPECT(nsaStandInGetCounters().launches, 1);
+  EXPECT(aclrtSynchronizeStream(stream), 0);
+  // A result of 68 bytes may overwrite 128, and the workspace is spoilt too.
+  for (int offset : {192, 196, 252, 256, 384})
+    EXPECT(readFirst(pool + offset), offset == 192 || offset == 256 ? 0 : -1);
+}
+
 static void testGelu() {
   aclTensor *row = describe({3}, ACL_FLOAT), *all = describe({2, 3}, ACL_FLOAT);
   aclTensor *half = describe({3}, ACL_BF16);
@@ -158,9 +229,9 @@ namespace {
 /// A valid call, until a test changes a member.
 struct Compress {
   int plan(bool isGradient) {
-    aclTensor *x = describe({tokens, 1, headSize}, type);
-    aclTensor *w = describe({block, 1}, type);
-    aclTensor *y = describe({windows, 1, headSize}, type);
+    aclTensor *x = describe({tokens, heads, headSize}, type);
+    aclTensor *w = describe({block, heads}, type);
+    aclTensor *y = describe({windows, heads, headSize}, type);
     aclIntArray *list = aclCreateIntArray(ends.data(), ends.size());
     if (isGradient)
       return aclnnNsaCompressGradGetWorkspaceSize(y, x, w, list, block, stride,
@@ -171,7 +242,15 @@ struct Compress {
                                             &executor);
   }
 
-  int64_t tokens = 72, headSize = 16, block = 32, stride = 32, windows = 2;
+  void useOneWindow(int64_t size) {
+    tokens = block = size;
+    ends = {size};
+    stride = 16;
+    windows = 1;
+  }
+
+  int64_t tokens = 72, heads = 1, headSize = 16, block = 32, stride = 32,
+          windows = 2;
   Sizes ends = {0, 32, 64, 72};
   aclDataType type = ACL_FLOAT16;
   std::string layout = "TND";
@@ -199,9 +278,22 @@ static void testCompress() {
   EXPECT_STATUSES(call.ends.clear(), 161002, 161002);
   EXPECT_STATUSES(call.tokens = 80, 161002, 161002);
   EXPECT_STATUSES(call.windows = 3, 161002, 161002);
+  EXPECT_STATUSES(call.useOneWindow(160), 0, 0);
+  EXPECT_STATUSES(call.useOneWindow(176), 161002, 0);
+  EXPECT_STATUSES(call.headSize = 512, 0, 0);
+  EXPECT_STATUSES(call.headSize = 528, 0, 161002);
+  EXPECT_STATUSES(call.heads = 7, 0, 0);
+  EXPECT_STATUSES(call.heads = 8, 0, 161002);
+  EXPECT_STATUSES((call.heads = 8, call.headSize = 64), 0, 0);
+  // With 48 cores each takes one of these heads, and with 40 some take two.
+  EXPECT_STATUSES((call.heads = 48, call.headSize = 5120), 0, 161002);
+  nsaStandInSetChip("Ascend910B4");
+  EXPECT_STATUSES((call.heads = 48, call.headSize = 5120), 561103, 161002);
   // An inner sequence without a window.
   EXPECT_STATUSES(call.ends[2] = 40, 0, 161002);
   EXPECT_STATUSES(nsaStandInSetChip("ascend950"), 561003, 561003);
+  EXPECT_STATUSES(nsaStandInSetChip("Ascend910B"), 561003, 561003);
+  EXPECT(nsaStandInSetChip("Ascend950DT_9581x"), 0);
   nsaStandInSetChip("ascend910b");
 }
 
@@ -213,7 +305,7 @@ static int planFill(aclTensor *self, int64_t value) {
 
 static void testFillDiagonal() {
   EXPECT(planFill(describe({3}, ACL_INT32), 1), 161002);
-  EXPECT(planFill(describe({2, 2, 3}, ACL_INT32), 1), 161002);
+  EXPECT(planFill(describe({3, 3, 3}, ACL_INT32), 1), 161002);
   EXPECT(planFill(describe({2, 2}, ACL_INT8), 128), 161002);
   EXPECT(planFill(describe({2, 2}, ACL_UINT8), -255), 0);
 
@@ -261,7 +353,9 @@ int main() {
   aclrtSetDevice(0);
   aclrtCreateStream(&stream);
   testMemory();
+  testPinnedMemory();
   testExecutors();
+  testPool();
   testGelu();
   testCompress();
   testFillDiagonal();

@@ -106,6 +106,17 @@ Batch::Batch(Plan &plan, const Operands &operands, const aclIntArray *queryEnds,
   usesAllKeys = key == operands.k.sizes[1];
 }
 
+View nsa_stand_in::readPageTable(Plan &plan, const aclTensor *tensor,
+                                 const View &pool, int64_t pageSize,
+                                 const Sizes &lengths) {
+  View table = plan.read(tensor, typeSet(ACL_INT32));
+  expectTiling(table.rank() == 2 && !lengths.empty() &&
+                   table.sizes[0] == static_cast<int64_t>(lengths.size()),
+               "the page table does not have a row for each sequence");
+  expectTiling(pool.sizes[1] == pageSize, "the pool has another page size");
+  return table;
+}
+
 PageTable::PageTable(const View &table, const View &pool)
     : entries(table.load<int64_t>()), columns(table.sizes[1]),
       pages(pool.sizes[0]), pageSize(pool.sizes[1]) {}

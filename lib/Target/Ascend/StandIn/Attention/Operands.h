@@ -62,7 +62,12 @@ struct Batch {
   bool usesAllKeys;
 };
 
-/// The page table of a decoding operator.
+/// Reads the page table of a decoding operator, which has a row for each of
+/// the `lengths`.
+View readPageTable(Plan &plan, const aclTensor *tensor, const View &pool,
+                   int64_t pageSize, const Sizes &lengths);
+
+/// Its entries, once a kernel runs.
 class PageTable {
 public:
   PageTable(const View &table, const View &pool);

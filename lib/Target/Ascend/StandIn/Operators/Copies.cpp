@@ -1,7 +1,6 @@
 //===- Copies.cpp - Operators that copy, cast and fill --------------------===//
 
 #include "Target/Ascend/StandIn/Launch.h"
-#include "aclnnop/aclnn_arange.h"
 #include "aclnnop/aclnn_cast.h"
 #include "aclnnop/aclnn_cat.h"
 #include "aclnnop/aclnn_copy.h"
@@ -104,21 +103,6 @@ NSA_DEFINE_OPERATOR(aclnnInplaceFillScalar, aclTensor *selfRef,
     plan.kernel = [self = plan.write(selfRef, kCommonTypes),
                    fill = plan.read(value).value] {
       self.generate([=] { return fill; });
-    };
-  });
-}
-
-NSA_DEFINE_OPERATOR(aclnnArange, const aclScalar *start, const aclScalar *end,
-                    const aclScalar *step, aclTensor *out) {
-  return planLaunch(__func__, workspaceSize, executor, [&](Plan &plan) {
-    View result = plan.write(out, kFloats | kIndices);
-    Number first = plan.read(start).value, distance = plan.read(step).value;
-    Number count = std::ceil((plan.read(end).value - first) / distance);
-    expectValid(result.rank() == 1 && result.count() == count,
-                "the result does not have an element for each step");
-    plan.kernel = [=] {
-      result.generate(
-          [&, i = 0.0L]() mutable { return first + i++ * distance; });
     };
   });
 }

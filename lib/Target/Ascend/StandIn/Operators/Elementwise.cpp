@@ -11,20 +11,15 @@
 #include "aclnnop/aclnn_floor_divide.h"
 #include "aclnnop/aclnn_ge_tensor.h"
 #include "aclnnop/aclnn_gt_tensor.h"
-#include "aclnnop/aclnn_le_tensor.h"
 #include "aclnnop/aclnn_log.h"
 #include "aclnnop/aclnn_logical_and.h"
-#include "aclnnop/aclnn_logical_not.h"
 #include "aclnnop/aclnn_logical_or.h"
-#include "aclnnop/aclnn_lt_tensor.h"
-#include "aclnnop/aclnn_masked_fill_scalar.h"
 #include "aclnnop/aclnn_maximum.h"
 #include "aclnnop/aclnn_minimum.h"
 #include "aclnnop/aclnn_mul.h"
 #include "aclnnop/aclnn_ne_tensor.h"
 #include "aclnnop/aclnn_neg.h"
 #include "aclnnop/aclnn_pow_tensor_tensor.h"
-#include "aclnnop/aclnn_reciprocal.h"
 #include "aclnnop/aclnn_round.h"
 #include "aclnnop/aclnn_rsqrt.h"
 #include "aclnnop/aclnn_s_where.h"
@@ -63,11 +58,6 @@ void nsa_stand_in::planElementwise(Plan &plan, std::vector<View> operands,
   };
 }
 
-static void expectCastable(aclDataType type, const View &result) {
-  expectValid(canCast(type, result.type),
-              "the promoted type cannot be cast to that of the result");
-}
-
 //===----------------------------------------------------------------------===//
 // One operand
 //===----------------------------------------------------------------------===//
@@ -91,7 +81,6 @@ void nsa_stand_in::planUnary(Plan &plan, const aclTensor *self, Types types,
 NSA_DEFINE_UNARY(aclnnErf, kFloats | typeSet(ACL_INT64, ACL_BOOL), std::erf(x))
 NSA_DEFINE_UNARY(aclnnExp, kFloats | typeSet(ACL_INT64, ACL_BOOL), std::exp(x))
 NSA_DEFINE_UNARY(aclnnLog, kCommonTypes, std::log(x))
-NSA_DEFINE_UNARY(aclnnReciprocal, kCommonTypes, 1 / x)
 NSA_DEFINE_UNARY(aclnnRsqrt, kCommonTypes, 1 / std::sqrt(x))
 NSA_DEFINE_UNARY(aclnnSqrt, kCommonTypes, std::sqrt(x))
 NSA_DEFINE_UNARY(aclnnTanh, kCommonTypes & ~typeSet(ACL_DOUBLE), std::tanh(x))
@@ -110,14 +99,6 @@ NSA_DEFINE_UNARY_OF_SAME_TYPE(aclnnNeg, kFloats | kIndices | typeSet(ACL_INT8),
                               -*x)
 NSA_DEFINE_UNARY_OF_SAME_TYPE(aclnnRound, kFloats | kIndices,
                               std::nearbyint(*x))
-
-NSA_DEFINE_OPERATOR(aclnnLogicalNot, const aclTensor *self, aclTensor *out) {
-  return planLaunch(__func__, workspaceSize, executor, [&](Plan &plan) {
-    planElementwise(plan, {plan.read(self, kCommonTypes)}, ACL_BOOL,
-                    plan.write(out, kCommonTypes),
-                    [](const Number *x) { return *x == 0; });
-  });
-}
 
 //===----------------------------------------------------------------------===//
 // Two operands
@@ -139,8 +120,8 @@ static aclDataType planBinary(Plan &plan, Binary kind, const aclTensor *self,
     type = ACL_BOOL;
   if (kind == Binary::Division && !isIn(type, kFloats))
     type = ACL_FLOAT;
-  if (kind != Binary::Comparison)
-    expectCastable(type, result);
+  expectValid(kind == Binary::Comparison || canCast(type, result.type),
+              "the promoted type cannot be cast to that of the result");
   planElementwise(plan, {lhs, rhs}, type, result, formula);
   return type;
 }
@@ -166,8 +147,6 @@ NSA_DEFINE_BINARY(aclnnMinimum, Arithmetic, kCommonTypes,
                   x[x[1] < x[0] || std::isnan(x[1])])
 NSA_DEFINE_BINARY(aclnnEqTensor, Comparison, kCommonTypes, x[0] == x[1])
 NSA_DEFINE_BINARY(aclnnNeTensor, Comparison, kCommonTypes, x[0] != x[1])
-NSA_DEFINE_BINARY(aclnnLtTensor, Comparison, kCommonTypes, x[0] < x[1])
-NSA_DEFINE_BINARY(aclnnLeTensor, Comparison, kCommonTypes, x[0] <= x[1])
 NSA_DEFINE_BINARY(aclnnGtTensor, Comparison, kCommonTypes, x[0] > x[1])
 NSA_DEFINE_BINARY(aclnnGeTensor, Comparison, kCommonTypes & ~typeSet(ACL_BOOL),
                   x[0] >= x[1])
@@ -199,37 +178,6 @@ NSA_DEFINE_OPERATOR(aclnnSub, const aclTensor *self, const aclTensor *other,
   });
 }
 
-/// A scalar does not widen a tensor of its own category.
-static aclDataType promoteScalar(const View &x, const aclScalar &scalar) {
-  return canCast(scalar.type, x.type) ? x.type : scalar.type;
-}
-
-NSA_DEFINE_OPERATOR(aclnnAdds, const aclTensor *self, const aclScalar *other,
-                    const aclScalar *alpha, aclTensor *out) {
-  return planLaunch(__func__, workspaceSize, executor, [&](Plan &plan) {
-    View x = plan.read(self, kCommonTypes), y = plan.write(out, kCommonTypes);
-    aclDataType type = promoteScalar(x, plan.read(other));
-    expectCastable(type, y);
-    expectValid(canCast(plan.read(alpha).type, type),
-                "alpha cannot be cast to the promoted type");
-    Number term = alpha->value * convert(other->value, type);
-    planElementwise(plan, {x}, type, y,
-                    [=](const Number *x) { return *x + term; });
-  });
-}
-
-NSA_DEFINE_OPERATOR(aclnnMuls, const aclTensor *self, const aclScalar *other,
-                    aclTensor *out) {
-  return planLaunch(__func__, workspaceSize, executor, [&](Plan &plan) {
-    View x = plan.read(self, kCommonTypes), y = plan.write(out, kCommonTypes);
-    aclDataType type = promoteScalar(x, plan.read(other));
-    // The factor is rounded to f16, but not to bf16.
-    Number factor = convert(other->value, type == ACL_BF16 ? ACL_FLOAT : type);
-    planElementwise(plan, {x}, type, y,
-                    [=](const Number *x) { return *x * factor; });
-  });
-}
-
 //===----------------------------------------------------------------------===//
 // Selection
 //===----------------------------------------------------------------------===//
@@ -242,17 +190,5 @@ NSA_DEFINE_OPERATOR(aclnnSWhere, const aclTensor *condition,
     planElementwise(plan, {plan.read(condition, kMasks), lhs, rhs},
                     promote(lhs.type, rhs.type), plan.write(out),
                     [](const Number *x) { return x[0] != 0 ? x[1] : x[2]; });
-  });
-}
-
-NSA_DEFINE_OPERATOR(aclnnInplaceMaskedFillScalar, aclTensor *selfRef,
-                    const aclTensor *mask, const aclScalar *value) {
-  return planLaunch(__func__, workspaceSize, executor, [&](Plan &plan) {
-    View self = plan.write(selfRef, kCoreFloats | kIndices |
-                                        typeSet(ACL_INT8, ACL_BOOL));
-    Number fill = plan.read(value).value;
-    planElementwise(plan, {plan.read(mask, typeSet(ACL_BOOL)), self}, self.type,
-                    self,
-                    [=](const Number *x) { return x[0] != 0 ? fill : x[1]; });
   });
 }

@@ -6,13 +6,10 @@
 
 #include "Target/Ascend/StandIn/Launch.h"
 #include "aclnn_feeds_repeat.h"
-#include "aclnnop/aclnn_gather.h"
 #include "aclnnop/aclnn_index_copy.h"
 #include "aclnnop/aclnn_index_select.h"
 #include "aclnnop/aclnn_repeat_interleave.h"
-#include "aclnnop/aclnn_scatter.h"
 
-#include <cstring>
 #include <set>
 
 using namespace nsa_stand_in;
@@ -63,76 +60,6 @@ NSA_DEFINE_OPERATOR(aclnnInplaceIndexCopy, aclTensor *selfRef, int64_t dim,
         expectData(written.insert(index).second, "two writes would race");
         y.slice(axis, index, 1).assign(x.slice(axis, place++, 1));
       }
-    };
-  });
-}
-
-//===----------------------------------------------------------------------===//
-// An index for each element
-//===----------------------------------------------------------------------===//
-
-static void expectElements(const View &whole, int64_t axis, const View &indices,
-                           const View &listed) {
-  expectValid(listed.sizes == indices.sizes && whole.rank() == indices.rank(),
-              "there is not one element for each index");
-  for (int64_t other = 0; other < whole.rank(); ++other)
-    expectValid(other == axis || indices.sizes[other] <= whole.sizes[other],
-                "the indices are larger than the tensor");
-}
-
-/// Calls `visit` with each element of `whole` that `indices` name, and with
-/// its counterpart in `listed`.
-static void forEachIndexed(View whole, int64_t axis, const View &indices,
-                           const View &listed,
-                           const std::function<void(char *, char *)> &visit) {
-  Sizes values = loadIndices(indices, whole.sizes[axis]);
-  int64_t step = whole.strides[axis] * getElementSize(whole.type);
-  whole.sizes = indices.sizes;
-  whole.strides[axis] = 0;
-  Cursor line(whole), counterpart(listed);
-  for (int64_t index : values)
-    visit(line.next() + index * step, counterpart.next());
-}
-
-NSA_DEFINE_OPERATOR(aclnnGather, const aclTensor *self, int64_t dim,
-                    const aclTensor *index, aclTensor *out) {
-  return planLaunch(__func__, workspaceSize, executor, [&](Plan &plan) {
-    View x = plan.read(self), indices = plan.read(index, kIndices);
-    View y = plan.write(out, typeSet(x.type));
-    int64_t axis = x.getAxis(dim);
-    expectElements(x, axis, indices, y);
-    plan.kernel = [=] {
-      forEachIndexed(x, axis, indices, y, [&](char *from, char *to) {
-        std::memcpy(to, from, getElementSize(x.type));
-      });
-    };
-  });
-}
-
-NSA_DEFINE_OPERATOR(aclnnInplaceScatter, aclTensor *selfRef, int64_t dim,
-                    const aclTensor *index, const aclTensor *src,
-                    int64_t reduce) {
-  return planLaunch(__func__, workspaceSize, executor, [&](Plan &plan) {
-    View y = plan.write(selfRef, kCommonTypes);
-    View x = plan.read(src, typeSet(y.type));
-    View indices = plan.read(index, kIndices);
-    int64_t axis = y.getAxis(dim);
-    expectElements(y, axis, indices, x);
-    expectValid(reduce == 0 || reduce == 1,
-                "the stand-in only replaces and adds");
-    plan.kernel = [=] {
-      std::set<char *> written;
-      forEachIndexed(y, axis, indices, x, [&](char *to, char *from) {
-        int64_t size = getElementSize(y.type);
-        if (reduce) {
-          storeNumber(to, y.type,
-                      loadNumber(to, y.type) + loadNumber(from, y.type));
-          return;
-        }
-        expectData(written.insert(to).second || !std::memcmp(to, from, size),
-                   "two writes would race");
-        std::memcpy(to, from, size);
-      });
     };
   });
 }

@@ -7,7 +7,5 @@
 
 NSA_DECLARE_OPERATOR(aclnnAdd, const aclTensor *self, const aclTensor *other,
                      const aclScalar *alpha, aclTensor *out);
-NSA_DECLARE_OPERATOR(aclnnAdds, const aclTensor *self, const aclScalar *other,
-                     const aclScalar *alpha, aclTensor *out);
 
 #endif // NSA_STAND_IN_ACLNNOP_ACLNN_ADD_H

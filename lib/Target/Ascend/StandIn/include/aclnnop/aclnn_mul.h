@@ -7,7 +7,5 @@
 
 NSA_DECLARE_OPERATOR(aclnnMul, const aclTensor *self, const aclTensor *other,
                      aclTensor *out);
-NSA_DECLARE_OPERATOR(aclnnMuls, const aclTensor *self, const aclScalar *other,
-                     aclTensor *out);
 
 #endif // NSA_STAND_IN_ACLNNOP_ACLNN_MUL_H

@@ -1,10 +1,10 @@
 //===- Compress.cpp - The stand-in's NsaCompress and its gradient ---------===//
 
-#include "Target/Ascend/StandIn/Launch.h"
+#include "Target/Ascend/StandIn/Attention/Operands.h"
 #include "aclnnop/aclnn_nsa_compress.h"
 #include "aclnnop/aclnn_nsa_compress_grad.h"
 
-#include <cstring>
+#include <algorithm>
 
 using namespace nsa_stand_in;
 
@@ -50,8 +50,7 @@ Windows::Windows(const Plan &plan, View input, View weight, const View &output,
   headSize = x.sizes[2];
   expectValid(w.sizes == Sizes{block, heads}, "the weight is not [block, N]");
   expectValid(!ends.empty(), "there are no sequence lengths");
-  expect(plan.chip.hasAttention, ACLNN_ERR_INNER_FIND_KERNEL_ERROR,
-         "this chip has no kernel for the operator");
+  expectAttentionChip(plan);
   expect(x.type == ACL_FLOAT16 || x.type == ACL_BF16, tilingError,
          "the data type is neither f16 nor bf16");
   expect(stride > 0 && stride % 16 == 0 && block % 16 == 0 && block >= stride,
@@ -104,8 +103,7 @@ NSA_DEFINE_OPERATOR(aclnnNsaCompress, const aclTensor *input,
                     int64_t actSeqLenType, aclTensor *output) {
   return planLaunch(__func__, workspaceSize, executor, [&](Plan &plan) {
     View x = plan.read(input), w = plan.read(weight), y = plan.write(output);
-    expectValid(layoutOptional && std::strcmp(layoutOptional, "TND") == 0,
-                "the layout is not TND");
+    expectTND(layoutOptional);
     expectValid(actSeqLenType == 0, "the lengths are not end offsets");
     expectValid(actSeqLenOptional, "there are no sequence lengths");
     Windows windows(plan, x, w, y, plan.read(actSeqLenOptional),
@@ -163,8 +161,7 @@ NSA_DEFINE_OPERATOR(aclnnNsaCompressGrad, const aclTensor *outputGrad,
     View dy = plan.read(outputGrad), x = plan.read(input),
          w = plan.read(weight);
     View dx = plan.write(inputGradOut), dw = plan.write(weightGradOut);
-    expectValid(!layoutOptional || std::strcmp(layoutOptional, "TND") == 0,
-                "the layout is not TND");
+    expectTND(layoutOptional ? layoutOptional : "TND");
     expectValid(actSeqLenType == 0, "the stand-in takes only end offsets");
     expect(actSeqLenOptional, ACLNN_ERR_INNER_TILING_ERROR,
            "there are no sequence lengths");
