@@ -36,6 +36,8 @@ set_target_properties(NSAAscendStandIn PROPERTIES
   OUTPUT_NAME ascendcl
   LIBRARY_OUTPUT_DIRECTORY ${NSA_BINARY_DIR}/${toolkit}/lib64)
 add_dependencies(nsa-tools NSAAscendStandIn)
+# clang-tidy looks for the settings of a unity batch beside that batch.
+configure_file(.clang-tidy .clang-tidy COPYONLY)
 
 file(GLOB_RECURSE headers RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
   CONFIGURE_DEPENDS include/*.h)

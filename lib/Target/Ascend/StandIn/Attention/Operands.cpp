@@ -28,8 +28,8 @@ static View addPageAxis(const View &view) {
   return view.broadcastTo(broadcastShapes(view.sizes, Sizes(4, 1)));
 }
 
-Operands::Operands(const Plan &plan, View query, View key, View value,
-                   int64_t headCount, double scale)
+Operands::Operands(const Plan &plan, const View &query, const View &key,
+                   const View &value, int64_t headCount, double scale)
     : q(addPageAxis(query)), k(addPageAxis(key)), v(addPageAxis(value)),
       tokens(q.sizes[0] * q.sizes[1]), heads(q.sizes[2]), keyHeads(k.sizes[2]),
       headSize(q.sizes[3]), valueSize(v.sizes[3]),

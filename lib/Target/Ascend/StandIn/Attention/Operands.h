@@ -21,8 +21,8 @@ inline bool isMultipleOf16(int64_t size, int64_t most) {
 /// Queries, keys and values, each as [pages, rows, heads, head size]. A tensor
 /// without pages has one.
 struct Operands {
-  Operands(const Plan &plan, View query, View key, View value,
-           int64_t headCount, double scale);
+  Operands(const Plan &plan, const View &query, const View &key,
+           const View &value, int64_t headCount, double scale);
 
   /// The shape of the queries, with `tail` in the place of the last two sizes.
   Sizes getResultShape(const Sizes &tail) const;
