@@ -161,8 +161,11 @@ aclnnStatus nsa_stand_in::queueLaunch(const char *name, void *workspace,
 
 aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor *executor) {
   return Device::call(__func__, ACLNN_ERR_INNER, [&](Device &device) {
-    device.find<aclOpExecutor>(executor, ACLNN_ERR_INNER_NULLPTR)
-        ->isRepeatable = true;
+    auto planned =
+        device.find<aclOpExecutor>(executor, ACLNN_ERR_INNER_NULLPTR);
+    expect(planned->plan.canRepeat, ACLNN_ERR_INNER,
+           "the executor cannot be repeated");
+    planned->isRepeatable = true;
   });
 }
 

@@ -37,6 +37,8 @@ public:
   uint64_t workspaceSize = 0;
   /// Whether a result may be the very memory of an operand.
   bool worksInPlace = false;
+  /// A plain copy between buffers cannot be launched twice.
+  bool canRepeat = true;
   /// Runs when the stream is synchronised. It may throw a refusal too.
   std::function<void()> kernel = [] {};
 

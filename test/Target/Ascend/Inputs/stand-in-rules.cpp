@@ -7,6 +7,7 @@
 
 #include <acl/acl.h>
 #include <aclnn_feeds_repeat.h>
+#include <aclnnop/aclnn_copy.h>
 #include <aclnnop/aclnn_fill_diagonal.h>
 #include <aclnnop/aclnn_gelu_backward_v2.h>
 #include <aclnnop/aclnn_nsa_compress.h>
@@ -168,6 +169,11 @@ static void testExecutors() {
   EXPECT(aclnnGeluBackwardV2(nullptr, 0, executor, stream), 107000);
 
   aclTensor *x = describe({16}, ACL_FLOAT, data);
+  EXPECT(aclnnInplaceCopyGetWorkspaceSize(describe({16}, ACL_FLOAT), x,
+                                          &workspaceSize, &executor),
+         0);
+  EXPECT(aclSetAclOpExecutorRepeatable(executor), 561000);
+  EXPECT(aclDestroyAclOpExecutor(executor), 0);
   EXPECT(planGelu(x, x, x), 0);
   EXPECT(aclnnGeluBackwardV2(nullptr, 0, executor, stream), 161002);
   EXPECT(planGelu(x, x, x), 0);

@@ -26,6 +26,10 @@ NSA_DEFINE_OPERATOR(aclnnInplaceCopy, aclTensor *selfRef,
   return planLaunch(__func__, workspaceSize, executor, [&](Plan &plan) {
     View target = plan.write(selfRef), source = plan.read(src);
     plan.worksInPlace = true;
+    // The wrapper leaves a small copy to the runtime.
+    plan.canRepeat = source.type != target.type ||
+                     source.sizes != target.sizes || !source.isContiguous() ||
+                     !target.isContiguous() || target.countBytes() > 400000;
     planAssignment(
         plan, source.broadcastTo(broadcastShapes(target.sizes, source.sizes)),
         target);

@@ -1,11 +1,12 @@
 //===- aclnn_fill_diagonal.h - Stand-in -------------------------*- C++ -*-===//
 
-#ifndef NSA_STAND_IN_ACLNNOP_ACLNN_FILL_DIAGONAL_H
-#define NSA_STAND_IN_ACLNNOP_ACLNN_FILL_DIAGONAL_H
+// As in CANN, aclnn_add.h and aclnn_fill_diagonal.h have the same guard.
+#ifndef OP_API_INC_ADD_H_
+#define OP_API_INC_ADD_H_
 
 #include "nsa_stand_in_operator.h"
 
 NSA_DECLARE_OPERATOR(aclnnInplaceFillDiagonal, aclTensor *selfRef,
                      const aclScalar *fillValue, bool wrap);
 
-#endif // NSA_STAND_IN_ACLNNOP_ACLNN_FILL_DIAGONAL_H
+#endif // OP_API_INC_ADD_H_
