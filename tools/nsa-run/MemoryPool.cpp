@@ -1,25 +1,12 @@
-//===- MemoryPool.cpp - Large blocks that outlive a call ------------------===//
+//===- MemoryPool.cpp - The pool of nsa-run, and its budget ---------------===//
 
 #include "nsa-run/Memory.h"
 
-#include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/MathExtras.h"
+#include "Target/CPU/JIT/MemoryPool.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/Process.h"
-
-#include <cstdlib>
-#include <mutex>
-#include <sys/mman.h>
-#include <vector>
 
 using namespace llvm;
 using namespace mlir;
-
-/// `malloc` keeps smaller blocks by itself.
-static constexpr size_t kSmallestPooledSize = 64 << 10;
-static constexpr size_t kHugePageSize = 2 << 20;
-/// Idle memory may add one part in this many to the memory in use.
-static constexpr size_t kIdleShare = 64;
 
 /// The number after `key` in a file of the kernel's.
 static std::optional<size_t> readKernelNumber(StringRef path,
@@ -50,95 +37,13 @@ size_t nsa::getMemoryBudget() {
   return budget;
 }
 
-/// Maps `size` bytes, in huge pages as far as they fill them.
-static char *mapAligned(size_t size) {
-  void *mapping = mmap(nullptr, size + kHugePageSize, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapping == MAP_FAILED)
-    return nullptr;
-  size_t lead = offsetToAlignedAddr(mapping, Align(kHugePageSize));
-  char *start = static_cast<char *>(mapping) + lead;
-  if (lead)
-    munmap(mapping, lead);
-  munmap(start + size, kHugePageSize - lead);
-  madvise(start, size, MADV_HUGEPAGE);
-  return start;
-}
-
-namespace {
-class Pool {
-public:
-  void *allocate(size_t size) {
-    std::lock_guard lock(mutex);
-    Block *best = nullptr;
-    size_t used = size, idle = 0;
-    for (Block &block : blocks) {
-      used += block.used;
-      idle += block.mapped - block.used;
-      if (!block.used && block.mapped >= size &&
-          (!best || block.mapped < best->mapped))
-        best = &block;
-    }
-    if (best) {
-      best->used = size;
-      return best->start;
-    }
-    if (used > nsa::getMemoryBudget())
-      return nullptr;
-    if (idle > used / kIdleShare)
-      unmapIdleMemory();
-    char *start = mapAligned(size);
-    if (start)
-      blocks.push_back({start, size, size});
-    return start;
-  }
-
-  /// Returns false if the block is not the pool's.
-  bool release(void *start) {
-    std::lock_guard lock(mutex);
-    auto *block = find_if(blocks, [&](Block &b) { return b.start == start; });
-    if (block == blocks.end())
-      return false;
-    block->used = 0;
-    return true;
-  }
-
-private:
-  struct Block {
-    char *start;
-    size_t mapped;
-    size_t used;
-  };
-
-  void unmapIdleMemory() {
-    for (Block &block : blocks) {
-      if (block.mapped > block.used)
-        munmap(block.start + block.used, block.mapped - block.used);
-      block.mapped = block.used;
-    }
-    erase_if(blocks, [](const Block &block) { return !block.mapped; });
-  }
-
-  std::mutex mutex;
-  SmallVector<Block> blocks;
-};
-} // namespace
-
-static Pool &getPool() {
-  static Pool pool;
+static nsa::MemoryPool &getPool() {
+  static nsa::MemoryPool pool(nsa::getMemoryBudget(), /*maxIdle=*/SIZE_MAX);
   return pool;
 }
 
 void *nsa::pool::allocate(size_t alignment, size_t size) {
-  if (size < kSmallestPooledSize || alignment > kHugePageSize)
-    return std::aligned_alloc(alignment,
-                              alignTo(std::max<size_t>(size, 1), alignment));
-  if (size > getMemoryBudget())
-    return nullptr;
-  return getPool().allocate(alignTo(size, sys::Process::getPageSizeEstimate()));
+  return getPool().allocate(alignment, size);
 }
 
-void nsa::pool::release(void *block) {
-  if (!isAddrAligned(Align(kHugePageSize), block) || !getPool().release(block))
-    std::free(block);
-}
+void nsa::pool::release(void *block) { getPool().release(block); }
