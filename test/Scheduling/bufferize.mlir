@@ -62,3 +62,11 @@ func.func @new_result(%x: tensor<4x8xf32>) -> tensor<4x8xf32> {
   %dx = nsa.gelu_grad_v2 %x, %x : (tensor<4x8xf32>, tensor<4x8xf32>) -> tensor<4x8xf32>
   return %dx : tensor<4x8xf32>
 }
+
+// CHECK-LABEL: func @expectation
+// CHECK: memref.dim %arg0
+// CHECK: cf.assert
+func.func @expectation(%x: tensor<?x8xf32>, %rows: index) {
+  nsa.expect_sizes(%x, %rows) ["T, _", "T"] : tensor<?x8xf32>, index
+  return
+}

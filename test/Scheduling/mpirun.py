@@ -22,11 +22,12 @@ LAYER = Path(os.environ["NSA_SOURCE_DIR"], "examples", "tensor_parallel_layer.ml
 MODEL = """
 !q = tensor<2x2x1xf32>
 shard.grid @grid(shape = 2)
-func.func @main(%q: !q, %blocks: tensor<2x2x1xi32>) -> !q {
+func.func @main(%q: !q {nsa.sizes = "T, T, 1"}, %blocks: tensor<2x2x1xi32>) -> !q {
   %how = shard.sharding @grid split_axes = [[], [0]] : !shard.sharding
   %own = shard.shard %q to %how : !q
   %out, %lse = nsa.selected_attention %own, %q, %q, %blocks select_size(1)
       : (!q, !q, !q, tensor<2x2x1xi32>) -> (!q, tensor<2x2xf32>)
+  nsa.expect_sizes(%out) ["T, T, _"] : !q
   return %out : !q
 }
 """
@@ -101,6 +102,12 @@ class UnderMPIRun(WorkspaceTest):
         )
         _, stderr = self.run_command(self.command(2, model=model), 0)
         self.assertEqual(stderr.count("warning: the ranks gather an operand"), 1)
+
+    def test_empty_tensors(self):
+        model = MODEL.replace("!q = tensor<2x2x1xf32>", "!q = tensor<2x2x0xf32>")
+        command = self.command(2, model=model.replace("T, T, 1", "T, T, 0"))
+        command[command.index("--input=2x2x1xf32=1,2,3,4")] = "--input=2x2x0xf32=0"
+        self.assertIn("tensor<2x2x0xf32>", self.succeeds(*command))
 
     def test_upstream_traps(self):
         a = np.arange(32.0).reshape(4, 8) % 7 - 3

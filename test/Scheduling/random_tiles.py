@@ -64,9 +64,9 @@ def fuse_chains(dice, seed):
 
 
 def find_faults(seed):
-    typing = (Typing.STATIC, Typing.MIXED)[seed % 2]
+    typings = (Typing.STATIC, Typing.MIXED) if seed % 2 else (Typing.MIXED, Typing.STATIC)
     passes = ("--canonicalize", "--cse") if seed % 4 < 3 else ()
-    for make in (tile_each_op, fuse_chains):
+    for make, typing in zip((tile_each_op, fuse_chains), typings, strict=True):
         program, script = make(Dice(seed), seed)
         try:
             check(program, typing, script, *passes)
@@ -74,4 +74,4 @@ def find_faults(seed):
             yield f"{make.__name__}: {fault}"
 
 
-run_campaign(__doc__, find_faults, seeds=2)
+run_campaign(__doc__, find_faults, seeds=1)

@@ -32,6 +32,7 @@ class Refusals(WorkspaceTest):
 
     def test_tiles(self):
         unranked = one_op_module("gelu_grad_v2", [K, "tensor<*xf32>"], [K])
+        empty = "tensor<0x4xf32>"
         for module, sizes, reason in (
             (COMPRESS_GRAD, [4], "axis 0 (tokens): windows span them"),
             (COMPRESS_GRAD, [0, 0, 2], "axis 2 (head size): 'dw' sums over it"),
@@ -39,12 +40,16 @@ class Refusals(WorkspaceTest):
             (GRADIENT, [0, 2], "may cut a group of 4 heads: 'dk' and 'dv' sum"),
             (GRADIENT, [0, 0, 2], "axis 2 (head size): each logit sums over it"),
             (CHOICE, [0, 6], "may cut a group of 4 heads: the heads of a group choose 'blocks'"),
+            (one_op_module("gelu_grad_v2", [empty] * 2, [empty]), [0, 2], "known to be empty"),
             (unranked, [2], "cannot be tiled with an unranked operand"),
         ):
             self.fails(self.tiling(module, sizes), "layer.py:41:7: error", reason)
 
     def test_a_tile_as_large_as_its_axis_cuts_nothing(self):
         self.succeeds(*self.tiling(GRADIENT, [20, 4, 64]))
+
+    def test_an_operand_may_be_empty(self):
+        self.succeeds(*self.tiling(CHOICE.replace("<20x", "<3x").replace("<9x", "<0x"), [2, 4]))
 
     def test_tiles_keep_the_checks(self):
         dynamic = "tensor<?x?x4xf32>"

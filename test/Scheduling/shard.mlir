@@ -71,7 +71,7 @@ func.func @split_the_sequences(%dy: tensor<2x3x4x8xbf16>, %x: !x, %w: !w) -> (!x
 // CHECK-LABEL: func @share_one_key_head
 // CHECK-SAME: -> (tensor<64x4x16xf32>, tensor<64x1x16xf32>)
 // CHECK: shard.all_reduce %dk
-func.func @share_one_key_head(%q: !q, %k: !lone) -> (!q, !lone) {
+func.func @share_one_key_head(%q: !q {nsa.sizes = "T, 8, _"}, %k: !lone) -> (!q, !lone) {
   %heads = shard.sharding @grid split_axes = [[], [0]] : !shard.sharding
   %own = shard.shard %q to %heads : !q
   %out, %lse = nsa.window_attention %own, %k, %k window(4) : (!q, !lone, !lone) -> (!q, !lse)

@@ -6,8 +6,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/NSA/IR/NSAOps.h"
+#include "Dialect/NSA/Scheduling/Interfaces.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/InitAllDialects.h"
+#include "mlir/Interfaces/TilingInterface.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
@@ -97,6 +100,30 @@ static void reportSpeculatability(Operation *op) {
     emitRemark(op->getLoc(), isSpeculatable(op) ? "safe to hoist" : "may fail");
 }
 
+/// Asks for the tile of an op that uses the same part of an operand as a slice
+/// of that operand does. Upstream's own caller needs destination operands.
+static void tileFromOperand(Operation *op) {
+  auto slice = dyn_cast<tensor::ExtractSliceOp>(op);
+  if (!slice || !slice->use_empty())
+    return;
+  for (OpOperand &use : slice.getSource().getUses()) {
+    auto consumer = dyn_cast<TilingInterface>(use.getOwner());
+    if (!consumer)
+      continue;
+    OpBuilder builder(consumer);
+    FailureOr<TilingResult> tile =
+        consumer.getTiledImplementationFromOperandTiles(
+            builder, use.getOperandNumber(), slice.getMixedOffsets(),
+            slice.getMixedSizes());
+    InFlightDiagnostic remark = slice.emitRemark();
+    if (failed(tile))
+      remark << "no tile";
+    else
+      remark << TypeRange(ValueRange(tile->tiledValues));
+    return;
+  }
+}
+
 namespace {
 class VisitOpsPass final : public PassWrapper<VisitOpsPass, OperationPass<>> {
 public:
@@ -125,9 +152,11 @@ int main(int argc, char **argv) {
   addFlag("test-reify-shapes", reifyShapes);
   addFlag("test-value-bounds", computeBounds);
   addFlag("test-speculation", reportSpeculatability);
+  addFlag("test-tile-from-operand", tileFromOperand);
 
   DialectRegistry registry;
   registerAllDialects(registry);
   registry.insert<nsa::NSADialect>();
+  nsa::registerSchedulingExternalModels(registry);
   return asMainReturnCode(MlirOptMain(argc, argv, "nsa-test-opt", registry));
 }

@@ -75,7 +75,9 @@ Value CollectiveLowering::slice(shard::AllSliceOp op) {
     source = cast.getSource();
   if (Value element = getSplatElement(b, source))
     return b.fill(b.createEmpty(shape, element.getType()), element);
-  if (source.getDefiningOp<tensor::EmptyOp>())
+  // The verifier refuses any slice of a dimension of size 0.
+  if (source.getDefiningOp<tensor::EmptyOp>() ||
+      llvm::is_contained(op.getType().getShape(), 0))
     return b.createEmpty(shape, getElementTypeOrSelf(source));
   return b.extractRows(op.getInput(), b.mul(shape[dim], place[axis]),
                        shape[dim], dim);

@@ -94,10 +94,12 @@ func::FuncOp nsa::buildAllGather(shard::AllGatherOp op, shard::GridOp grid,
   SmallVector<OpFoldResult> offsets(sizes.size(), b.getIndexAttr(0));
   SmallVector<OpFoldResult> strides(sizes.size(), b.getIndexAttr(1));
   offsets[dim] = b.mul(sizes[dim], place[axis]);
-  Value own = memref::SubViewOp::create(
-      b, whole, offsets, tensor::getMixedSizes(b, b.getLoc(), part), strides);
-  bufferization::MaterializeInDestinationOp::create(
-      b, TypeRange(), part, own, /*restrict=*/false, /*writable=*/true);
+  if (!llvm::is_contained(type.getShape(), 0)) {
+    Value own = memref::SubViewOp::create(
+        b, whole, offsets, tensor::getMixedSizes(b, b.getLoc(), part), strides);
+    bufferization::MaterializeInDestinationOp::create(
+        b, TypeRange(), part, own, /*restrict=*/false, /*writable=*/true);
+  }
 
   // The group is named after its first rank.
   SmallVector<int64_t> first(place);

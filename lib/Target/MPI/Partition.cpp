@@ -5,6 +5,7 @@
 #include "Dialect/NSA/CPU/Passes.h"
 #include "Dialect/NSA/IR/NSADialect.h"
 #include "Dialect/NSA/Scheduling/LoopSplits.h"
+#include "Dialect/NSA/Transforms/EmitChecks.h"
 #include "Dialect/NSA/Transforms/Passes.h"
 #include "Target/MPI/Annotate.h"
 #include "Target/MPI/Collectives.h"
@@ -118,12 +119,17 @@ static LogicalResult fitGrid(shard::GridOp grid, int64_t ranks) {
 static LogicalResult flatten(ModuleOp module) {
   PassManager passes(module.getContext());
   (void)applyPassManagerCLOptions(passes);
+  passes.addPass(createExpandDeclarationsPass());
   passes.addPass(createInferShapesPass());
   passes.addNestedPass<func::FuncOp>(createCPULowerTosaPass());
   passes.addPass(createLiftControlFlowToSCFPass());
   passes.addPass(createInlinerPass({}, [](OpPassManager &) {}));
   passes.addPass(createConvertElementwiseToLinalgPass());
-  return passes.run(module);
+  if (failed(passes.run(module)))
+    return failure();
+  // Checks of sizes then read no tensor, which would have to be gathered.
+  lowerExpectations(module);
+  return success();
 }
 
 static LogicalResult verifyAnnotation(shard::ShardOp op, shard::GridOp grid) {

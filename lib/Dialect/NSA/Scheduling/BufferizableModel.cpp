@@ -9,7 +9,9 @@
 #include "Conversion/NSAToLinalg/OperatorLowering.h"
 #include "Dialect/NSA/Conversion/Passes.h"
 #include "Dialect/NSA/Scheduling/ExternalModels.h"
+#include "Dialect/NSA/Shape/Axes.h"
 #include "Dialect/NSA/Shape/FillDiagonal.h"
+#include "Dialect/NSA/Transforms/EmitChecks.h"
 #include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
@@ -98,11 +100,12 @@ static LogicalResult bufferizeDefinition(Operation *op, ValueRange buffers,
   CodeBuilder b(op);
   b.createBlock(&scope.getRegion());
   OpOperand *updated = getUpdatedOperand(op);
-  Values tensors;
-  for (auto [operand, buffer] : llvm::zip_equal(op->getOpOperands(), buffers))
-    tensors.push_back(ToTensorOp::create(b, operand.get().getType(), buffer,
-                                         /*restrict=*/true,
-                                         /*writable=*/&operand == updated));
+  Values tensors(buffers);
+  for (auto [operand, value] : llvm::zip_equal(op->getOpOperands(), tensors))
+    if (isa<TensorType>(operand.get().getType()))
+      value = ToTensorOp::create(b, operand.get().getType(), value,
+                                 /*restrict=*/true,
+                                 /*writable=*/&operand == updated);
   Operation *copy = b.clone(*op);
   copy->setOperands(tensors);
   // Unless a result is a new buffer already, the analysis copies it to one.
@@ -115,6 +118,7 @@ static LogicalResult bufferizeDefinition(Operation *op, ValueRange buffers,
 
   if (auto fill = dyn_cast<FillDiagonalV2Op>(copy))
     storeDiagonal(fill);
+  lowerExpectations(scope);
   RewritePatternSet patterns(op->getContext());
   populateNSAToLinalgPatterns(patterns);
   walkAndApplyPatterns(scope, std::move(patterns));
@@ -134,13 +138,14 @@ static LogicalResult bufferizeDefinition(Operation *op, ValueRange buffers,
 static LogicalResult bufferizeOperator(Operation *op, RewriterBase &rewriter,
                                        const BufferizationOptions &options,
                                        BufferizationState &state) {
-  if (!llvm::all_of(op->getOperandTypes(), llvm::IsaPred<RankedTensorType>) ||
-      !llvm::all_of(op->getResultTypes(), llvm::IsaPred<RankedTensorType>))
+  if (isa<ShapeRuleOpInterface>(op) && !getAxes(op))
     return op->emitOpError("cannot be bufferized with an unranked operand or "
                            "result; run --nsa-infer-shapes first");
   Values buffers;
   for (Value operand : op->getOperands()) {
-    FailureOr<Value> buffer = getBuffer(rewriter, operand, options, state);
+    FailureOr<Value> buffer = operand;
+    if (isa<TensorType>(operand.getType()))
+      buffer = getBuffer(rewriter, operand, options, state);
     if (failed(buffer))
       return failure();
     buffers.push_back(*buffer);
@@ -215,10 +220,11 @@ struct BufferizableModel final
 } // namespace
 
 void nsa::registerBufferizableModels(DialectRegistry &registry) {
-  registry.addExtension(
-      +[](MLIRContext *context, NSADialect *, BufferizationDialect *) {
-        context->loadDialect<cf::ControlFlowDialect, linalg::LinalgDialect,
-                             math::MathDialect>();
-        attachToOperators<BufferizableModel>(*context);
-      });
+  registry.addExtension(+[](MLIRContext *context, NSADialect *,
+                            BufferizationDialect *) {
+    context->loadDialect<cf::ControlFlowDialect, linalg::LinalgDialect,
+                         math::MathDialect>();
+    attachToOperators<BufferizableModel>(*context);
+    ExpectSizesOp::attachInterface<BufferizableModel<ExpectSizesOp>>(*context);
+  });
 }

@@ -12,6 +12,7 @@
 #include "mlir/Dialect/Shard/IR/ShardDialect.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -179,6 +180,13 @@ static LogicalResult grantAll(Operation *op, ArrayRef<Sharding> shardings,
   return success();
 }
 
+/// Declared sizes are those of whole tensors, which the function no longer has.
+static void dropDeclaredSizes(FunctionOpInterface function) {
+  function->removeAttr(NSADialect::kAssumeAttrName);
+  for (unsigned argument : llvm::seq(function.getNumArguments()))
+    function.removeArgAttr(argument, NSADialect::kSizesAttrName);
+}
+
 static LogicalResult partitionOperator(Operation *op, ValueRange operands,
                                        ArrayRef<Sharding> shardings,
                                        IRMapping &locals, OpBuilder &builder) {
@@ -198,6 +206,9 @@ static LogicalResult partitionOperator(Operation *op, ValueRange operands,
   LoopSplits splits(getLoopMaps(op), grid, findObstacle);
   if (failed(grantAll(op, shardings, splits)))
     return failure();
+
+  if (auto function = op->getParentOfType<FunctionOpInterface>())
+    dropDeclaredSizes(function);
 
   // For each result, the grid axes along which ranks have a part of its sum.
   shard::ShardingArray partial(op->getNumResults());

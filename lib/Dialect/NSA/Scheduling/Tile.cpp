@@ -149,6 +149,10 @@ Value Tile::extract(Value tensor, ArrayRef<Span> box) {
     offsets.push_back(span.isWhole() ? b.getIndexAttr(0) : span.offset);
     sizes.push_back(span.isWhole() ? readSizeEarly(b, tensor, dim) : span.size);
   }
+  // The verifier refuses any slice of a dimension of size 0.
+  auto type = cast<RankedTensorType>(tensor.getType());
+  if (llvm::is_contained(type.getShape(), 0))
+    return tensor::EmptyOp::create(b, sizes, type.getElementType());
   SmallVector<OpFoldResult> strides(box.size(), b.getIndexAttr(1));
   return tensor::ExtractSliceOp::create(b, tensor, offsets, sizes, strides);
 }

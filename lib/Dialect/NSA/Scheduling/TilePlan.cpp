@@ -104,6 +104,16 @@ TilePlan::TilePlan(Operation *op, Box domain,
               "--nsa-infer-shapes first";
     return;
   }
+  if (llvm::any_of(op->getResultTypes(),
+                   [](Type type) {
+                     return llvm::is_contained(
+                         cast<ShapedType>(type).getShape(), 0);
+                   }) ||
+      llvm::any_of(this->domain, [](const Span &span) {
+        return !span.isWhole() && isZeroInteger(span.size);
+      }))
+    refusal = "cannot be tiled with a result that is known to be empty, as "
+              "upstream takes no slice of that";
   axes = std::move(*described);
   for (unsigned position : llvm::seq(axes.size()))
     cuts.push_back(chooseCut(position));
