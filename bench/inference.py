@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Times --nsa-infer-shapes beside --tosa-infer-shapes, and shows how it scales.
+"""Times --nsa-infer-shapes beside --tosa-infer-shapes, and --nsa-solve-sizes, as modules grow.
 
 A time is the pass's own line of --mlir-timing, which includes verifying its output,
 and is the least of several runs. Memory is the peak of the whole process.
@@ -20,6 +20,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 KNOWN, ANY, LIST = "tensor<64x4x32xf32>", "tensor<*xf32>", "tensor<?xi32>"
+SOLVE = "nsa-solve-sizes"
 BINARY = f"({ANY}, {ANY}) -> {ANY}"
 
 
@@ -80,34 +81,83 @@ def nested_loops(size: int) -> Iterator[str]:
     return function("@main", KNOWN, body, "%r0")
 
 
+def symbolic_chain(size: int) -> Iterator[str]:
+    """Each slice has one row less than the last, so each gives a new formula and a new fact."""
+    t = "tensor<?x?xf32>"
+    yield f"func.func @main(%v0: {t}, %bias: {t}) -> {t} {{"
+    yield "%c0 = arith.constant 0 : index\n%c1 = arith.constant 1 : index"
+    yield f"%n = tensor.dim %v0, %c1 : {t}"
+    for i in range(size // 4):
+        yield f"%t{i} = tensor.dim %v{i}, %c0 : {t}\n%r{i} = arith.subi %t{i}, %c1 : index"
+        yield f"%s{i} = tensor.extract_slice %v{i}[1, 0] [%r{i}, %n] [1, 1] : {t} to {t}"
+        yield f"%v{i + 1} = nsa.gelu_grad_v2 %s{i}, %s{i} : ({t}, {t}) -> {t}"
+    yield f"return %v{size // 4} : {t}\n}}"
+
+
+def model(layers: int) -> Iterator[str]:
+    """Layers of NSA with dynamic sizes throughout, each with weights of its own."""
+    t, w, lens, blocks = (
+        "tensor<?x?x?xf32>",
+        "tensor<?x?xf32>",
+        "tensor<?xi64>",
+        "tensor<?x?x8xi32>",
+    )
+    weights = "".join(f", %wk{i}: {w}, %wv{i}: {w}" for i in range(layers))
+    yield f"func.func @main(%x0: {t}, %k: {t}, %v: {t}, %lens: {lens}{weights}) -> {t} {{"
+    windows, qkv = "block_size(32) stride(16)", f"{t}, {t}, {t}"
+    for i in range(layers):
+        for x in "kv":
+            yield f"%{x}{i} = nsa.compress %{x}, %w{x}{i}, %lens {windows} : ({t}, {w}, {lens}) -> {t}"
+        yield (
+            f"%a{i}:3 = nsa.compress_attention %x{i}, %k{i}, %v{i}, %lens {windows}"
+            f" select_size(64) select_count(8) : ({qkv}, {lens}) -> ({t}, {w}, {blocks})"
+        )
+        yield (
+            f"%b{i}:2 = nsa.selected_attention %x{i}, %k, %v, %a{i}#2, %lens select_size(64)"
+            f" : ({qkv}, {blocks}, {lens}) -> ({t}, {w})"
+        )
+        yield (
+            f"%c{i}:2 = nsa.window_attention %x{i}, %k, %v, %lens window(512)"
+            f" : ({qkv}, {lens}) -> ({t}, {w})"
+        )
+        yield f"%s{i} = arith.addf %a{i}#0, %b{i}#0 : {t}"
+        yield f"%x{i + 1} = arith.addf %s{i}, %c{i}#0 : {t}"
+    yield f"return %x{layers} : {t}\n}}"
+
+
 @dataclass(frozen=True)
 class Workload:
     title: str
     lines: Callable[[int], Iterator[str]]
     sizes: tuple[int, ...]
     unit: str
-    dialect: str = "nsa"
+    flag: str = "nsa-infer-shapes"
 
 
 WORKLOADS = [
-    Workload("chain of `tosa.add`", tosa_chain, (100_000,), "ops", "tosa"),
+    Workload("chain of `tosa.add`", tosa_chain, (100_000,), "ops", "tosa-infer-shapes"),
     Workload("chain of `nsa.gelu_grad_v2`", nsa_chain, (10_000, 100_000, 1_000_000), "ops"),
     Workload("chain with a new shape at each op", changing_chain, (10_000, 100_000), "ops"),
     Workload("chain of calls", call_chain, (1_000, 10_000, 100_000), "functions"),
     Workload("nested loops", nested_loops, (100, 1_000), "levels"),
+    Workload("chain of `nsa.gelu_grad_v2`", nsa_chain, (10_000, 100_000), "ops", SOLVE),
+    Workload("chain of new formulas", symbolic_chain, (1_000, 10_000, 100_000), "ops", SOLVE),
+    Workload("dynamic NSA model", model, (10, 100, 1_000), "layers", SOLVE),
+    Workload("chain of calls", call_chain, (1_000, 10_000), "functions", SOLVE),
+    Workload("nested loops", nested_loops, (90, 900), "levels", SOLVE),
 ]
 
 
 def measure(tool: Path, workload: Workload, module: Path) -> tuple[float, float]:
     """The seconds and the peak megabytes of one run."""
     output = module.with_suffix(".out")
-    command = [str(tool), str(module), f"--{workload.dialect}-infer-shapes", f"-o={output}"]
+    command = [str(tool), str(module), f"--{workload.flag}", f"-o={output}"]
     command += ["--mlir-timing", "--mlir-disable-threading"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         assert process.stderr
         report = process.stderr.read()
         _, status, usage = os.wait4(process.pid, 0)
-    seconds = re.search(r"([\d.]+) \(.*%\) +\w*InferShapes", report)
+    seconds = re.search(r"([\d.]+) \(.*%\) +\w*(InferShapes|SolveSizes)", report)
     if status != 0 or not seconds:
         sys.exit(f"{' '.join(command)} failed:\n{report[:2000]}")
     with output.open() as lines:
@@ -135,7 +185,7 @@ def main() -> None:
                 runs = [measure(options.nsa_opt, workload, module) for _ in range(options.runs)]
                 seconds, megabytes = min(runs)
                 print(
-                    f"| {workload.title} | {size:,} {workload.unit} | {workload.dialect} "
+                    f"| {workload.title} | {size:,} {workload.unit} | `{workload.flag}` "
                     f"| {seconds * 1e3:,.0f} ms | {seconds / size * 1e6:.1f} µs "
                     f"| {megabytes:,.0f} MB |",
                     flush=True,

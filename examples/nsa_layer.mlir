@@ -1,11 +1,13 @@
 // A layer of Native Sparse Attention that trains and decodes. nsa_layer.py runs it.
 //
-// Every size comes from the arguments. The weights are:
+// Every size comes from the arguments: T tokens of width E in B sequences, H query heads, N key
+// heads, and head sizes D and Dv. A name stands once; `nsa-translate --report-sizes` finds where
+// else it holds. The weights are:
 //
-//   %wq       [width, heads, D]       the projection to queries
-//   %wk, %wv  [width, key heads, D]   to keys and to values, which the branches share
-//   %wg       [width, heads, 3]       to the logits of the three branches' gates
-//   %ck, %cv  [32, key heads]         the weights of a window's keys and values
+//   %wq       [E, H, D]              the projection to queries
+//   %wk, %wv  [E, N, D], [E, N, Dv]  to keys and to values, which the branches share
+//   %wg       [E, H, 3]              to the logits of the three branches' gates
+//   %ck, %cv  [32, N]                the weights of a window's keys and values
 //
 // The weights are f32. Attention runs in f16 and on multiples of 16, as on an Ascend chip.
 
@@ -25,9 +27,11 @@
 #weight = affine_map<(t, h, d, e) -> (e, h, d)>
 #projected = affine_map<(t, h, d, e) -> (t, h, d)>
 
-// The layer's output for the tokens %x, [tokens, width], of sequences of the lengths %lens.
-func.func @forward(%x: !matrix, %lens: !counts, %wq: !heads, %wk: !heads, %wv: !heads,
-                   %wg: !heads, %ck: !matrix, %cv: !matrix) -> !heads {
+// The layer's output for the tokens %x, of sequences of the lengths %lens.
+func.func @forward(%x: !matrix {nsa.sizes = "T, E"}, %lens: !counts {nsa.sizes = "B"},
+                   %wq: !heads {nsa.sizes = "_, H, D"}, %wk: !heads {nsa.sizes = "_, N, _"},
+                   %wv: !heads {nsa.sizes = "_, _, Dv"}, %wg: !heads {nsa.sizes = "_, _, 3"},
+                   %ck: !matrix, %cv: !matrix) -> !heads {
   %q, %k, %v, %gates = call @project_all(%x, %wq, %wk, %wv, %wg)
       : (!matrix, !heads, !heads, !heads, !heads) -> (!heads16, !heads16, !heads16, !heads)
   %ck16 = arith.truncf %ck : !matrix to !matrix16
@@ -40,8 +44,10 @@ func.func @forward(%x: !matrix, %lens: !counts, %wq: !heads, %wk: !heads, %wv: !
 }
 
 // The mean squared error against %target, and the weights after one step of gradient descent.
-func.func @train_step(%x: !matrix, %lens: !counts, %target: !heads, %rate: f32,
-                      %wq: !heads, %wk: !heads, %wv: !heads, %wg: !heads,
+func.func @train_step(%x: !matrix {nsa.sizes = "T, E"}, %lens: !counts {nsa.sizes = "B"},
+                      %target: !heads, %rate: f32,
+                      %wq: !heads {nsa.sizes = "_, H, D"}, %wk: !heads {nsa.sizes = "_, N, _"},
+                      %wv: !heads {nsa.sizes = "_, _, Dv"}, %wg: !heads {nsa.sizes = "_, _, 3"},
                       %ck: !matrix, %cv: !matrix)
     -> (tensor<f32>, !heads, !heads, !heads, !heads, !matrix, !matrix) {
   %q, %k, %v, %gates = call @project_all(%x, %wq, %wk, %wv, %wg)
@@ -106,10 +112,12 @@ func.func @train_step(%x: !matrix, %lens: !counts, %target: !heads, %rate: f32,
 // %lens counts the new tokens too. All caches use one page table. %slots says where, in the
 // compressed caches, each sequence's newest window belongs. The caches are donated, so they are
 // updated in place.
-func.func @decode_step(%x: !matrix, %lens: !counts, %table: !table, %slots: !counts,
+func.func @decode_step(%x: !matrix {nsa.sizes = "T, E"}, %lens: !counts {nsa.sizes = "B"},
+                       %table: !table, %slots: !counts,
                        %k0: !pool {nsa.donated}, %v0: !pool {nsa.donated},
                        %kc0: !pool {nsa.donated}, %vc0: !pool {nsa.donated},
-                       %wq: !heads, %wk: !heads, %wv: !heads, %wg: !heads,
+                       %wq: !heads {nsa.sizes = "_, H, D"}, %wk: !heads {nsa.sizes = "_, N, _"},
+                       %wv: !heads {nsa.sizes = "_, _, Dv"}, %wg: !heads {nsa.sizes = "_, _, 3"},
                        %ck: !matrix, %cv: !matrix) -> (!heads, !pool, !pool, !pool, !pool) {
   %q, %key, %value, %gates = call @project_all(%x, %wq, %wk, %wv, %wg)
       : (!matrix, !heads, !heads, !heads, !heads) -> (!heads16, !heads16, !heads16, !heads)

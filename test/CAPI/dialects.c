@@ -4,8 +4,10 @@
 
 #undef NDEBUG
 #include "Dialect/NSA/CAPI/Dialects.h"
+#include "Dialect/NSA/CAPI/Sizes.h"
 
 #include <assert.h>
+#include <stdio.h>
 
 static void testHandles(MlirContext context) {
   MlirStringRef op = mlirStringRefCreateFromCString("nsa.compress");
@@ -40,10 +42,34 @@ static void testAttributes(MlirContext context) {
   assert(mlirAttributeIsNull(invalid) && !nsaAttributeIsALayout(invalid));
 }
 
+static void printPiece(MlirStringRef piece, void *file) {
+  fwrite(piece.data, 1, piece.length, file);
+}
+
+static void testSizes(void) {
+  MlirDialectRegistry registry = mlirDialectRegistryCreate();
+  nsaRegisterDialects(registry);
+  MlirContext context = mlirContextCreateWithRegistry(registry, false);
+  MlirModule module = mlirModuleCreateParse(
+      context, mlirStringRefCreateFromCString(
+                   "func.func @f(%x: tensor<*xf32> {nsa.sizes = \"T, 2 * T\"}) "
+                   "{ return }"));
+  // CHECK: argument 0: [T, 2 * T]
+  assert(mlirLogicalResultIsSuccess(
+      nsaReportSizes(module, /*json=*/false, printPiece, stderr)));
+  // CHECK: ["T","2 * T"]
+  assert(mlirLogicalResultIsSuccess(
+      nsaReportSizes(module, /*json=*/true, printPiece, stderr)));
+  mlirModuleDestroy(module);
+  mlirContextDestroy(context);
+  mlirDialectRegistryDestroy(registry);
+}
+
 int main(void) {
   MlirContext context = mlirContextCreateWithThreading(false);
   testHandles(context);
   testAttributes(context);
   mlirContextDestroy(context);
+  testSizes();
   return 0;
 }

@@ -2,6 +2,7 @@
 # The tutorial's host does not link the sanitizers.
 # RUN: %if !sanitizers %{ %python %s %nsa_source_dir %nsa_binary_dir docs/tutorial.md %}
 # RUN: %python %s %nsa_source_dir %nsa_binary_dir docs/shape-inference.md
+# RUN: %python %s %nsa_source_dir %nsa_binary_dir docs/sizes.md
 # RUN: %python %s %nsa_source_dir %nsa_binary_dir docs/attention.md
 # RUN: %python %s %nsa_source_dir %nsa_binary_dir docs/cpu.md
 # RUN: %python %s %nsa_source_dir %nsa_binary_dir docs/nsa-run.md

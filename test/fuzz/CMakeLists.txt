@@ -26,3 +26,4 @@ nsa_add_test_tool(nsa-npy-fuzzer SOURCES NpyFuzzer.cpp LINK NSAFuzzedValues)
 nsa_add_test_tool(nsa-inline-value-fuzzer SOURCES InlineValueFuzzer.cpp LINK NSAFuzzedValues)
 # The passes have coverage only in the sanitize preset.
 nsa_add_test_tool(nsa-pass-options-fuzzer SOURCES PassOptionsFuzzer.cpp LINK NSARegistration)
+nsa_add_test_tool(nsa-formula-fuzzer SOURCES FormulaFuzzer.cpp LINK NSARegistration)

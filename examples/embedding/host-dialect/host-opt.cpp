@@ -1,11 +1,10 @@
-//===- host-opt.cpp - A compiler with its own op beside ours --------------===//
+//===- host-opt.cpp - A compiler with its own ops beside ours -------------===//
 
 #include "Dialect/NSA/Registration.h"
-#include "mlir/Bytecode/BytecodeOpInterface.h"
-#include "mlir/IR/Dialect.h"
-#include "mlir/IR/OpImplementation.h"
-#include "mlir/Interfaces/InferTypeOpInterface.h"
-#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "Dialect/NSA/Shape/ShapeRule.h"
+#include "Dialect/NSA/Sizes/Report.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Pass/Pass.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 
 #include "HostDialect.h.inc"
@@ -18,7 +17,23 @@
 
 using namespace mlir;
 
-void host::HostDialect::initialize() { addOperations<ReverseAxesOp>(); }
+void host::HostDialect::initialize() { addOperations<PoolOp, ReverseAxesOp>(); }
+
+void host::PoolOp::applyShapeRule(nsa::ShapeEvaluator &e,
+                                  const Properties &properties) {
+  nsa::RuleOperand rows = e.getOperand(0, "rows");
+  nsa::RuleOperand weights = e.getOperand(1, "weights");
+  int64_t group = e.getAttribute(properties.group, "group", /*minimum=*/1);
+  e.expectSameElementType(weights, rows);
+
+  nsa::Shape shape = e.getShape(rows, /*rank=*/2);
+  nsa::Size count = e.expectSize(weights, e.getShape(weights, /*rank=*/1), 0,
+                                 shape[0], "the number of rows");
+  shape[0] = e.div(count, group);
+  e.require(e.equal(e.mul(shape[0], group), count),
+            "expected a multiple of {} rows, but found {}", {group, count});
+  e.addResult(rows.elementType, shape);
+}
 
 LogicalResult host::ReverseAxesOp::inferReturnTypeComponents(
     MLIRContext *, std::optional<Location>, Adaptor adaptor,
@@ -32,11 +47,26 @@ LogicalResult host::ReverseAxesOp::inferReturnTypeComponents(
   return success();
 }
 
+namespace {
+struct ReportPass : PassWrapper<ReportPass, OperationPass<ModuleOp>> {
+  StringRef getArgument() const override { return "report-sizes"; }
+
+  void runOnOperation() override {
+    FailureOr<nsa::SizeReport> report = nsa::reportSizes(getOperation());
+    if (failed(report))
+      return signalPassFailure();
+    report->print(llvm::outs());
+  }
+};
+} // namespace
+
 int main(int argc, char **argv) {
   DialectRegistry registry;
   registry.insert<host::HostDialect>();
   nsa::registerNSADialects(registry);
   nsa::registerNSAPasses();
   nsa::registerNSAPipelines();
+  memref::registerResolveRankedShapeTypeResultDimsPass();
+  PassRegistration<ReportPass>();
   return asMainReturnCode(MlirOptMain(argc, argv, "host-opt", registry));
 }

@@ -34,11 +34,18 @@ SEEDS = {
         b"ui64=18446744073709551615",
         b"0x4xindex=",
     ],
+    "formula": [
+        b"T, 64 * N;T <= 8192",
+        b"_, (T + 15) // 16;T % 64 == 0",
+        b"M, max(T - M, 0) * -N % 7;1 <= M * N < T // N",
+        b"T * T * T, min(T, N, 3);T != N",
+    ],
     "pass-options": [
         b"nsa-refine-arguments{function=main types=tensor<1x8xf32>,tensor<4x8xf32>}",
         b"nsa-refine-arguments{types={tensor<*xf32>, tensor<?x8xf32, [1, 2]>}}",
         b"nsa-set-target{soc=Ascend910B3}",
         b"nsa-infer-shapes{keep-signatures max-specializations=2}",
+        b"nsa-solve-sizes{keep-signatures}",
         b"convert-nsa-to-linalg{runtime-checks=false}",
         b"nsa-to-llvm-pipeline{cpu=x86-64-v3}",
         b"nsa-to-ascend-pipeline{soc=ascend950}",

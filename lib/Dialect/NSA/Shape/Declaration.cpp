@@ -78,7 +78,7 @@ FailureOr<SizeDeclaration> SizeDeclaration::read(FunctionOpInterface function) {
     if (!function.isExternal() &&
         !isa<UnknownLoc>(function.getArgument(index).getLoc()))
       loc = function.getArgument(index).getLoc();
-    if (!isa<TensorType>(type))
+    if (!isa<BaseMemRefType, TensorType>(type))
       return emitError(loc, "expected '")
              << kSizesName << "' on a tensor, but argument #" << index
              << " has type " << type;
@@ -122,6 +122,10 @@ FailureOr<SizeDeclaration> SizeDeclaration::read(ExpectSizesOp op) {
 }
 
 LogicalResult SizeDeclaration::verify(TypeRange types, Location loc) const {
+  if (llvm::any_of(entries, [&](const Entry &entry) {
+        return isa<BaseMemRefType>(types[entry.operand]);
+      }))
+    return success();
   ShapeEvaluator evaluator(types);
   apply(evaluator);
   if (evaluator.getFault())
@@ -136,12 +140,15 @@ LogicalResult SizeDeclaration::verify(TypeRange types, Location loc) const {
 //===----------------------------------------------------------------------===//
 
 bool nsa::declaresSizes(FunctionOpInterface function) {
-  ArrayAttr arguments = function.getAllArgAttrs();
-  return function->hasAttr(kAssumeName) ||
-         (arguments && llvm::any_of(arguments.getAsRange<DictionaryAttr>(),
-                                    [](DictionaryAttr attrs) {
-                                      return attrs.contains(kSizesName);
-                                    }));
+  bool declares = function->hasAttr(kAssumeName);
+  for (auto [index, type] : llvm::enumerate(function.getArgumentTypes())) {
+    if (!function.getArgAttr(index, kSizesName))
+      continue;
+    if (isa<BaseMemRefType>(type))
+      return false;
+    declares = true;
+  }
+  return declares;
 }
 
 void nsa::forEachDeclaring(Operation *root,

@@ -51,6 +51,7 @@ private:
   llvm::MapVector<StringRef, Place> names;
 };
 
+/// A declaration that bufferization has left on buffers no longer counts.
 bool declaresSizes(FunctionOpInterface function);
 /// Visits each function under `root` that has a body and declares sizes.
 void forEachDeclaring(Operation *root,

@@ -2,7 +2,8 @@
 //
 // A block is first visited as if its arguments kept the terms that they come in
 // with. If another term comes back, that one is marked as varying for good, and
-// the op is visited again.
+// the outermost op is visited again: a nest of loops is then not visited once
+// for each of its levels.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,6 +13,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/RegionGraphTraits.h"
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <map>
 
@@ -39,11 +41,9 @@ static bool isSize(Type type, unsigned place) {
 /// One visit of the blocks of an op.
 class SizeAnalysis::Flow {
 public:
-  /// Unless `isHopeful`, nothing is assumed about the arguments of blocks.
-  Flow(SizeAnalysis &analysis, Operation *op, bool isHopeful);
+  Flow(SizeAnalysis &analysis, Operation *op);
 
-  /// Fails if a block's argument has turned out to vary.
-  bool visitBlocks();
+  void visitBlocks();
   Results getResults();
 
   void arrive(Joins &joins, ValueTerms arrival, Type type);
@@ -61,7 +61,6 @@ private:
   TermPool &pool;
   Facts &facts;
   Operation *op;
-  bool isHopeful, holds = true;
   RegionBranchSuccessorMapping edges;
   DenseSet<Operation *> returns;
   DenseMap<Value, Joins> joins;
@@ -69,9 +68,8 @@ private:
   DenseSet<Block *> entered;
 };
 
-SizeAnalysis::Flow::Flow(SizeAnalysis &analysis, Operation *op, bool isHopeful)
-    : analysis(analysis), pool(analysis.pool), facts(analysis.facts), op(op),
-      isHopeful(isHopeful) {
+SizeAnalysis::Flow::Flow(SizeAnalysis &analysis, Operation *op)
+    : analysis(analysis), pool(analysis.pool), facts(analysis.facts), op(op) {
   if (auto branch = dyn_cast<RegionBranchOpInterface>(op)) {
     edges = inference::getRegionEdges(branch);
   } else if (auto function = dyn_cast<FunctionOpInterface>(op)) {
@@ -136,11 +134,11 @@ SmallVector<ValueTerms> SizeAnalysis::Flow::settle(ArrayRef<Joins> joins,
       }
       // The facts behind the bounds have been forgotten.
       if (isSize(type, place) && term->dependsOnData) {
-        analysis.learn(pool.isNatural(term), op);
+        facts.note(pool.isNatural(term));
         if (join.low)
-          analysis.learn(pool.atMost(join.low, term), op);
+          facts.note(pool.atMost(join.low, term));
         if (join.high)
-          analysis.learn(pool.atMost(term, join.high), op);
+          facts.note(pool.atMost(term, join.high));
       }
       known.push_back(term);
     }
@@ -153,10 +151,11 @@ void SizeAnalysis::Flow::confirm(BlockArgument argument,
                                  const ValueTerms &arrival) {
   ValueTerms assumed = analysis.getTerms(argument);
   for (auto [place, term] : llvm::enumerate(assumed))
-    if (isHopeful && !analysis.varying.contains({argument, place}) &&
+    if (analysis.attempt->isHopeful &&
+        !analysis.varying.contains({argument, place}) &&
         !facts.provesEqual(term, arrival[place])) {
       analysis.varying.insert({argument, place});
-      holds = false;
+      analysis.attempt->holds = false;
     }
 }
 
@@ -227,7 +226,8 @@ void SizeAnalysis::Flow::visitGuarded(Block &block) {
   entered.insert(&block);
   SmallVector<Joins> arrived;
   for (BlockArgument argument : block.getArguments()) {
-    arrived.push_back(isHopeful ? joins.lookup(argument) : Joins());
+    arrived.push_back(analysis.attempt->isHopeful ? joins.lookup(argument)
+                                                  : Joins());
     for (auto [place, join] : llvm::enumerate(arrived.back()))
       if (analysis.varying.contains({argument, place}))
         join = {analysis.createUnknown(argument.getType()) [place], {}};
@@ -246,7 +246,7 @@ void SizeAnalysis::Flow::visitGuarded(Block &block) {
     forward(&block.back());
 }
 
-bool SizeAnalysis::Flow::visitBlocks() {
+void SizeAnalysis::Flow::visitBlocks() {
   forward(op);
   for (Region &region : op->getRegions()) {
     if (region.empty())
@@ -258,7 +258,6 @@ bool SizeAnalysis::Flow::visitBlocks() {
         visitGuarded(*block);
     }
   }
-  return holds;
 }
 
 SizeAnalysis::Results SizeAnalysis::Flow::getResults() {
@@ -284,9 +283,12 @@ SizeAnalysis::Results SizeAnalysis::visitRegions(Operation *op) {
       return {};
   }
   size_t numContradictions = contradictions.size();
-  for (unsigned attempt = 0;; ++attempt) {
-    Flow flow(*this, op, /*isHopeful=*/attempt < kMaxAttempts);
-    if (flow.visitBlocks())
+  for (unsigned number = 0;; ++number) {
+    Attempt own{/*isHopeful=*/number < kMaxAttempts};
+    llvm::SaveAndRestore outermost(attempt, attempt ? attempt : &own);
+    Flow flow(*this, op);
+    flow.visitBlocks();
+    if (own.holds)
       return flow.getResults();
     contradictions.truncate(numContradictions);
   }
@@ -294,7 +296,7 @@ SizeAnalysis::Results SizeAnalysis::visitRegions(Operation *op) {
 
 ValueTerms SizeAnalysis::select(Term condition, const ValueTerms &ifTrue,
                                 const ValueTerms &ifFalse, Value result) {
-  Flow flow(*this, result.getDefiningOp(), /*isHopeful=*/true);
+  Flow flow(*this, result.getDefiningOp());
   Joins joins;
   for (const ValueTerms &arrival : {ifTrue, ifFalse})
     flow.arrive(joins, arrival, result.getType());

@@ -134,8 +134,10 @@ PeakMemory::Candidates PeakMemory::takePeak(Operation *function) {
   Candidates peaks;
   for (Term sum : takeInnerPeak(function))
     offer(peaks, facts.simplify(sum));
+  if (peaks.size() > 1)
+    llvm::erase(peaks, pool.get(0));
   // The prover finds more, but takes too long for each op.
-  constexpr size_t kMaxCompared = 16;
+  constexpr size_t kMaxCompared = 6;
   for (size_t own = peaks.size(); own-- > 0 && peaks.size() <= kMaxCompared;)
     if (llvm::any_of(peaks, [&](Term other) {
           return other != peaks[own] &&

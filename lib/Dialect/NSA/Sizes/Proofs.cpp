@@ -17,9 +17,10 @@ bool Proofs::isChecked(Operation *op, const SymbolicEvaluator *evaluator) {
     return false;
   bool isOperator = isa<NSADialect>(op->getDialect());
   // A kernel sums a long list of counts faster, with threads.
-  return checker == Checker::Beforehand
-             ? !(isOperator && evaluator->sumsCounts())
-             : isOperator;
+  if (checker == Checker::Beforehand)
+    return !(isOperator && evaluator->sumsCounts());
+  // A lowering may drop a cast, or merge elementwise ops.
+  return isOperator || (checker == Checker::Lowering && findUpstreamRule(op));
 }
 
 void Proofs::sawRule(Operation *op, const SymbolicEvaluator &evaluator) {

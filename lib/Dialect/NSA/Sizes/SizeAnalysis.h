@@ -111,6 +111,13 @@ private:
     Operation *outerGuard;
   };
 
+  /// One visit of a nest of branches and loops.
+  struct Attempt {
+    /// Whether a block's arguments are taken to keep their first terms.
+    bool isHopeful;
+    bool holds = true;
+  };
+
   struct Contradiction {
     Reason broken;
     Requirement requirement;
@@ -159,6 +166,7 @@ private:
   int64_t budget;
   /// The terms of block arguments that differ from one visit to the next.
   DenseSet<std::pair<Value, unsigned>> varying;
+  Attempt *attempt = nullptr;
   SmallVector<Contradiction, 0> contradictions;
   /// Those sought for errors, and for warnings.
   unsigned numTrails[2] = {};

@@ -91,8 +91,9 @@ LogicalResult SizeAnalysis::reportContradictions(bool warns) {
     report << rest.str();
 
     Diagnostic &diagnostic = *report.getUnderlyingDiagnostic();
-    diagnostic.attachNote(op->getLoc())
-        << "this needs " << names.print(found.broken.condition);
+    if (!found.broken.condition->isConstant())
+      diagnostic.attachNote(op->getLoc())
+          << "this needs " << names.print(found.broken.condition);
     noteCalls(diagnostic, found.broken.calls);
     for (const Reason &reason : found.trail) {
       bool isCondition =

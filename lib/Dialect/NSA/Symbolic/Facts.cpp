@@ -23,14 +23,15 @@ Facts::Scope::~Scope() {
   facts.state = state;
 }
 
-bool Facts::assume(Term condition) {
+bool Facts::assume(Term condition) { return note(simplify(condition)); }
+
+bool Facts::note(Term condition) {
   size_t numChanges = undos.size();
-  uint64_t before = state;
-  Term simple = simplify(condition);
+  uint64_t before = std::exchange(state, ++numStates);
   // What follows from a new fact is found without further suppositions.
   llvm::SaveAndRestore supposed(numSupposed, numSupposed + 1);
   llvm::SaveAndRestore learning(isLearning, true);
-  bool isPossible = add(simple);
+  bool isPossible = add(condition);
   if (!isPossible)
     undoTo(numChanges);
   state = undos.size() == numChanges ? before : ++numStates;

@@ -41,6 +41,8 @@ public:
 
   /// Adds a fact. Fails, and adds nothing, if it is found to be impossible.
   [[nodiscard]] bool assume(Term condition);
+  /// The same, but quicker, for a fact that is not in doubt.
+  bool note(Term condition);
 
   /// The simplest term found that equals `term` wherever the facts hold.
   Term simplify(Term term);

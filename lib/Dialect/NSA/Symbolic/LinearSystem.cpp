@@ -8,14 +8,15 @@ using namespace mlir;
 using namespace mlir::nsa;
 using namespace mlir::nsa::sizes;
 
-static constexpr size_t kMaxVariables = 12, kMaxRows = 48, kMaxMentions = 8;
+static constexpr size_t kMaxVariables = 12, kMaxRows = 32, kMaxMentions = 8;
+
+static bool isLarge(const Integer &number) {
+  return number > INT32_MAX || number < INT32_MIN;
+}
 
 static bool hasLargeNumber(Term term) {
-  auto isLarge = [](const Integer &number) {
-    return llvm::abs(number) > INT32_MAX;
-  };
   return isLarge(term->constant) ||
-         llvm::any_of(term->monomials, [&](const Monomial &monomial) {
+         llvm::any_of(term->monomials, [](const Monomial &monomial) {
            return isLarge(monomial.coefficient);
          });
 }
@@ -24,14 +25,14 @@ LinearSystem::LinearSystem(Facts &facts, Term start)
     : facts(facts), pool(facts.pool), start(start) {
   auto isLogic = [](const Atom *atom) { return atom->kind == Atom::Or; };
   bool isCondition = start->getSubject() && start->getSubject()->isCondition();
-  bool wantsLarge = !isCondition;
+  wantsLargeNumbers = !isCondition;
   if (!isCondition)
     addVariables(start);
   for (const Atom *atom : collectAtoms(start, isLogic)) {
     if (atom->kind != Atom::IsZero && atom->kind != Atom::IsNatural)
       continue;
     Term compared = facts.substitute(atom->operands.front());
-    wantsLarge |= hasLargeNumber(compared);
+    wantsLargeNumbers |= hasLargeNumber(compared);
     constrain(compared, facts.getRange(compared));
   }
 
@@ -45,17 +46,13 @@ LinearSystem::LinearSystem(Facts &facts, Term start)
         if (!core->getSubject()->isCondition() && core != leaf->term)
           constrain(facts.substitute(core), range);
   }
-  // The limits of 64 bits rarely matter, and make the arithmetic slow.
-  if (!wantsLarge)
-    rows.remove_if(hasLargeNumber);
-  relatesVariables = llvm::count_if(rows, [](Term row) {
-                       return row->monomials.size() > 1;
-                     }) > 1;
 }
 
 bool LinearSystem::addVariables(Term term) {
   for (const Monomial &monomial : term->monomials) {
-    Term variable = pool.get(Monomial{Integer(1), monomial.factors});
+    Term variable = monomial.factors.size() == 1
+                        ? monomial.factors.front()->term
+                        : pool.get(Monomial{Integer(1), monomial.factors});
     if (variables.size() >= kMaxVariables && !variables.contains(variable))
       return false;
     variables.insert(variable);
@@ -63,13 +60,13 @@ bool LinearSystem::addVariables(Term term) {
   return true;
 }
 
-void LinearSystem::constrain(Term term, const Interval &range) {
-  if (rows.size() >= kMaxRows || !addVariables(term))
-    return;
-  if (range.low)
-    rows.insert(pool.sub(term, pool.get(*range.low)));
-  if (range.high)
-    rows.insert(pool.sub(pool.get(*range.high), term));
+void LinearSystem::constrain(Term term, Interval range) {
+  for (std::optional<Integer> *end : {&range.low, &range.high})
+    if (!wantsLargeNumbers && *end && isLarge(**end))
+      end->reset();
+  if (ranges.size() < kMaxRows &&
+      (wantsLargeNumbers || !hasLargeNumber(term)) && addVariables(term))
+    ranges[term] = ranges[term].intersect(range);
 }
 
 void LinearSystem::define(const Atom *atom) {
@@ -107,21 +104,35 @@ SmallVector<Integer> LinearSystem::getCoefficients(Term term) const {
 presburger::IntegerPolyhedron LinearSystem::build() const {
   presburger::IntegerPolyhedron system(
       presburger::PresburgerSpace::getSetSpace(variables.size()));
-  for (Term row : rows)
-    system.addInequality(getCoefficients(row));
+  for (const auto &[term, range] : ranges) {
+    SmallVector<Integer> row = getCoefficients(term);
+    if (range.low) {
+      row.back() = term->constant - *range.low;
+      system.addInequality(row);
+    }
+    if (range.high) {
+      for (Integer &coefficient : row)
+        coefficient = -coefficient;
+      row.back() = *range.high - term->constant;
+      system.addInequality(row);
+    }
+  }
   return system;
 }
 
 bool LinearSystem::isEmpty() const {
   // The search for an integer point takes exponential time in the variables.
   constexpr size_t kMaxIntegerVariables = 4;
-  if (!relatesVariables)
+  // Interval arithmetic has already tried one relation by itself.
+  if (llvm::count_if(ranges, [](const auto &entry) {
+        return entry.first->monomials.size() > 1;
+      }) < 2)
     return false;
   presburger::IntegerPolyhedron system = build();
   if (presburger::Simplex(system).isEmpty())
     return true;
   return divides && variables.size() <= kMaxIntegerVariables &&
-         llvm::none_of(rows, hasLargeNumber) && system.isIntegerEmpty();
+         !wantsLargeNumbers && system.isIntegerEmpty();
 }
 
 std::optional<Integer> LinearSystem::findMaximum() const {

@@ -5,6 +5,7 @@
 
 #include "Dialect/NSA/Symbolic/Facts.h"
 #include "mlir/Analysis/Presburger/IntegerRelation.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace mlir::nsa::sizes {
@@ -24,7 +25,7 @@ private:
   /// Whether there was room for the variables of `term`.
   bool addVariables(Term term);
   /// Adds that `term` lies in `range`.
-  void constrain(Term term, const Interval &range);
+  void constrain(Term term, Interval range);
   void define(const Atom *atom);
   SmallVector<Integer> getCoefficients(Term term) const;
   presburger::IntegerPolyhedron build() const;
@@ -33,9 +34,10 @@ private:
   TermPool &pool;
   Term start;
   llvm::SmallSetVector<Term, 16> variables;
-  /// Each is 0 or more.
-  llvm::SmallSetVector<Term, 16> rows;
-  bool relatesVariables = false, divides = false;
+  llvm::SmallMapVector<Term, Interval, 16> ranges;
+  /// The limits of 64 bits rarely matter, and make the arithmetic slow.
+  bool wantsLargeNumbers = false;
+  bool divides = false;
 };
 
 } // namespace mlir::nsa::sizes

@@ -119,7 +119,11 @@ Term Facts::simplifyFresh(const Atom *atom) {
   }
 }
 
-bool Facts::holds(Term condition) { return simplifyTerm(condition)->is(1); }
+bool Facts::holds(Term condition) {
+  return numSupposed > 0 || condition->isConstant()
+             ? simplifyTerm(condition)->is(1)
+             : refutes(pool.negate(condition));
+}
 
 Term Facts::decide(const Atom *condition) {
   if (condition->kind != Atom::Or) {
@@ -164,6 +168,7 @@ bool Facts::refutes(Term condition) {
 
 bool Facts::refutesByCases(Term condition) {
   Term choice = nullptr;
+  bool divides = false;
   // The innermost choice comes last, and may decide the outer ones.
   for (const Atom *atom :
        collectAtoms(condition, [](auto *atom) { return !atom->isLeaf(); })) {
@@ -171,11 +176,19 @@ bool Facts::refutesByCases(Term condition) {
       choice = atom->operands[0];
     else if (atom->kind == Atom::Min || atom->kind == Atom::Max)
       choice = pool.atMost(atom->operands[0], atom->operands[1]);
+    divides |= atom->kind == Atom::FloorDiv;
   }
+  // A linear system cannot say that a remainder is not 0, only its sign.
+  const Atom *subject = condition->getSubject();
+  if (!choice && divides && subject->kind == Atom::IsZero &&
+      condition != subject->term)
+    choice = pool.isNatural(subject->operands.front());
   auto refutesIf = [&](Term chosen) {
     bool isRefuted = false;
-    return suppose(chosen, [&] { isRefuted = refutes(condition); }) ||
-           isRefuted;
+    auto search = [&] {
+      isRefuted = refutes(condition) || LinearSystem(*this, chosen).isEmpty();
+    };
+    return suppose(chosen, search) || isRefuted;
   };
   return choice && refutesIf(choice) && refutesIf(pool.negate(choice));
 }

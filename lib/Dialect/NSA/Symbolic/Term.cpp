@@ -3,7 +3,6 @@
 #include "Dialect/NSA/Symbolic/Term.h"
 
 #include "llvm/ADT/SetVector.h"
-#include "llvm/Support/ScopedPrinter.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -16,44 +15,16 @@ static bool fitsIn64Bits(const Integer &value) {
   return value >= INT64_MIN && value <= INT64_MAX;
 }
 
-static void profileInteger(llvm::FoldingSetNodeID &profile,
-                           const Integer &value) {
-  profile.AddBoolean(fitsIn64Bits(value));
-  if (fitsIn64Bits(value))
-    profile.AddInteger(int64_t(value));
-  else
-    profile.AddString(llvm::to_string(value));
-}
+/// DenseMap keeps the two highest keys for itself.
+static unsigned toKey(llvm::hash_code hash) { return unsigned(hash) >> 1; }
 
-static void profilePolynomial(llvm::FoldingSetNodeID &profile,
-                              ArrayRef<Monomial> monomials,
-                              const Integer &constant) {
-  profileInteger(profile, constant);
-  for (const Monomial &monomial : monomials) {
-    profileInteger(profile, monomial.coefficient);
-    profile.AddInteger(monomial.factors.size());
-    for (const Atom *factor : monomial.factors)
-      profile.AddInteger(factor->number);
-  }
-}
-
-static void profileAtom(llvm::FoldingSetNodeID &profile, Atom::Kind kind,
-                        ArrayRef<Term> operands) {
-  profile.AddInteger(unsigned{kind});
-  for (Term operand : operands)
-    profile.AddPointer(operand);
+/// Equal integers have one hash, however each is stored.
+static int64_t getHashable(const Integer &value) {
+  return fitsIn64Bits(value) ? int64_t(value) : 0;
 }
 
 static bool isEarlier(const Atom *lhs, const Atom *rhs) {
   return lhs->number < rhs->number;
-}
-
-void Atom::Profile(llvm::FoldingSetNodeID &profile) const {
-  profileAtom(profile, kind, operands);
-}
-
-void Polynomial::Profile(llvm::FoldingSetNodeID &profile) const {
-  profilePolynomial(profile, monomials, constant);
 }
 
 std::optional<int64_t> Polynomial::getValue() const {
@@ -84,11 +55,14 @@ Term TermPool::build(SmallVector<Monomial, 4> monomials,
       merged.pop_back();
   }
 
-  llvm::FoldingSetNodeID profile;
-  profilePolynomial(profile, merged, constant);
-  void *place = nullptr;
-  if (Term known = polynomials.FindNodeOrInsertPos(profile, place))
-    return known;
+  llvm::hash_code hash = llvm::hash_value(getHashable(constant));
+  for (const Monomial &monomial : merged)
+    hash = llvm::hash_combine(hash, getHashable(monomial.coefficient),
+                              ArrayRef(monomial.factors));
+  SmallVector<Term, 1> &alike = polynomials[toKey(hash)];
+  for (Term known : alike)
+    if (known->constant == constant && known->monomials == merged)
+      return known;
   auto *term = new (polynomialMemory.Allocate()) Polynomial;
   term->monomials = std::move(merged);
   term->constant = constant;
@@ -107,8 +81,7 @@ Term TermPool::build(SmallVector<Monomial, 4> monomials,
       term->dependsOnData |= factor->dependsOnData;
     }
   }
-  polynomials.InsertNode(term, place);
-  return term;
+  return alike.emplace_back(term);
 }
 
 Atom *TermPool::addAtom(Atom::Kind kind, ArrayRef<Term> operands) {
@@ -138,13 +111,11 @@ Term TermPool::create(Atom::Kind kind, const Interval &range) {
 }
 
 Term TermPool::intern(Atom::Kind kind, ArrayRef<Term> operands) {
-  llvm::FoldingSetNodeID profile;
-  profileAtom(profile, kind, operands);
-  void *place = nullptr;
-  Atom *atom = atoms.FindNodeOrInsertPos(profile, place);
-  if (!atom)
-    atoms.InsertNode(atom = addAtom(kind, operands), place);
-  return atom->term;
+  auto &alike = atoms[toKey(llvm::hash_combine(kind, operands))];
+  for (const Atom *known : alike)
+    if (known->kind == kind && ArrayRef(known->operands) == operands)
+      return known->term;
+  return alike.emplace_back(addAtom(kind, operands))->term;
 }
 
 Term TermPool::add(Term lhs, Term rhs) {
@@ -153,6 +124,13 @@ Term TermPool::add(Term lhs, Term rhs) {
   SmallVector<Monomial, 4> sum(ArrayRef(lhs->monomials));
   llvm::append_range(sum, rhs->monomials);
   return build(std::move(sum), lhs->constant + rhs->constant);
+}
+
+Term TermPool::sub(Term lhs, Term rhs) {
+  SmallVector<Monomial, 4> sum(ArrayRef(lhs->monomials));
+  for (const Monomial &monomial : rhs->monomials)
+    sum.push_back({-monomial.coefficient, monomial.factors});
+  return build(std::move(sum), lhs->constant - rhs->constant);
 }
 
 Term TermPool::scale(Term term, const Integer &factor) {

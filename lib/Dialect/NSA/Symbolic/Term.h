@@ -11,8 +11,8 @@
 
 #include "Dialect/NSA/Symbolic/Interval.h"
 #include "mlir/Support/LLVM.h"
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseMap.h"
-#include "llvm/ADT/FoldingSet.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/Allocator.h"
 
@@ -23,7 +23,7 @@ struct Polynomial;
 using Term = const Polynomial *;
 
 /// What a polynomial cannot express.
-struct Atom : llvm::FoldingSetNode {
+struct Atom {
   enum Kind : uint8_t {
     /// A size of an argument of the function at which the analysis starts.
     Argument,
@@ -63,7 +63,6 @@ struct Atom : llvm::FoldingSetNode {
   /// Whether it is a number in its own right, which a report would name.
   bool isLeaf() const { return kind <= Variable; }
   bool isCondition() const { return kind >= IsZero || kind == ForAll; }
-  void Profile(llvm::FoldingSetNodeID &profile) const; // NOLINT: LLVM's name.
 
   Kind kind;
   SmallVector<Term, 2> operands;
@@ -82,9 +81,13 @@ struct Monomial {
   Integer coefficient;
   /// In the order of their numbers.
   SmallVector<const Atom *, 2> factors;
+
+  bool operator==(const Monomial &other) const {
+    return coefficient == other.coefficient && factors == other.factors;
+  }
 };
 
-struct Polynomial : llvm::FoldingSetNode {
+struct Polynomial {
   bool isConstant() const { return monomials.empty(); }
   bool is(int64_t value) const { return isConstant() && constant == value; }
   /// Its value, if that is a constant of 64 bits.
@@ -95,7 +98,6 @@ struct Polynomial : llvm::FoldingSetNode {
   const Atom *getSubject() const {
     return isConstant() ? nullptr : monomials.front().factors.front();
   }
-  void Profile(llvm::FoldingSetNodeID &profile) const; // NOLINT: LLVM's name.
 
   SmallVector<Monomial, 1> monomials;
   Integer constant;
@@ -124,7 +126,7 @@ public:
 
   Term add(Term lhs, Term rhs);
   Term add(Term lhs, int64_t rhs) { return add(lhs, get(rhs)); }
-  Term sub(Term lhs, Term rhs) { return add(lhs, scale(rhs, Integer(-1))); }
+  Term sub(Term lhs, Term rhs);
   Term scale(Term term, const Integer &factor);
   Term mul(Term lhs, Term rhs);
   Term floorDiv(Term lhs, Term rhs);
@@ -165,8 +167,9 @@ private:
 
   llvm::SpecificBumpPtrAllocator<Atom> atomMemory;
   llvm::SpecificBumpPtrAllocator<Polynomial> polynomialMemory;
-  llvm::FoldingSet<Atom> atoms;
-  llvm::FoldingSet<Polynomial> polynomials;
+  /// Each by its hash.
+  DenseMap<unsigned, SmallVector<const Atom *, 1>> atoms;
+  DenseMap<unsigned, SmallVector<Term, 1>> polynomials;
   unsigned numAtoms = 0;
 };
 

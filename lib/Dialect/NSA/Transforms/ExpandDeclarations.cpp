@@ -22,8 +22,21 @@ void nsa::castThrough(Value value, TensorType sharper, Operation *check) {
                              SmallPtrSet<Operation *, 2>{check, sharpened});
 }
 
-static void expandDeclaration(FunctionOpInterface function) {
+/// An entry needs ranks. It checks them itself, as it does any type's.
+static LogicalResult rankArguments(FunctionOpInterface function,
+                                   const SizeDeclaration &declaration) {
+  SmallVector<Type> types(function.getArgumentTypes());
+  for (const SizeDeclaration::Entry &entry : declaration.getEntries())
+    if (auto type = dyn_cast<UnrankedTensorType>(types[entry.operand]))
+      types[entry.operand] = type.clone(
+          SmallVector<int64_t>(entry.sizes.size(), ShapedType::kDynamic));
+  return refineArguments(function, types);
+}
+
+static LogicalResult expandDeclaration(FunctionOpInterface function) {
   SizeDeclaration declaration = *SizeDeclaration::read(function);
+  if (function.isPublic() && failed(rankArguments(function, declaration)))
+    return failure();
   ExpectSizesOp check = expectDeclaredSizes(function);
   eraseDeclaredSizes(function);
   ShapeEvaluator evaluator(TypeRange(function.getArgumentTypes()));
@@ -38,13 +51,17 @@ static void expandDeclaration(FunctionOpInterface function) {
     if (sharper != type && !evaluator.getFault())
       castThrough(argument, sharper, check);
   }
+  return success();
 }
 
 namespace {
 struct ExpandDeclarationsPass final
     : nsa::impl::ExpandDeclarationsPassBase<ExpandDeclarationsPass> {
   void runOnOperation() override {
-    forEachDeclaring(getOperation(), expandDeclaration);
+    forEachDeclaring(getOperation(), [&](FunctionOpInterface function) {
+      if (failed(expandDeclaration(function)))
+        signalPassFailure();
+    });
   }
 };
 } // namespace
