@@ -30,10 +30,9 @@ def _pack_scalar(value: Any, code: int, bits: int) -> bytes:
     return int(value).to_bytes(bits // 8, sys.byteorder, signed=code == _INT)
 
 
-def _is_instance(value: Any, library: str, *classes: str) -> bool:
+def _is_instance(value: Any, library: str, class_name: str) -> bool:
     """Imports nothing: a library that is not loaded has no instances."""
-    module = sys.modules.get(library)
-    return isinstance(value, tuple(getattr(module, name, ()) for name in classes))
+    return isinstance(value, getattr(sys.modules.get(library), class_name, ()))
 
 
 def _to_numpy(result: Any) -> Any:
@@ -71,7 +70,9 @@ class CompiledFunction:
             raise Error(f"expected {len(self._parameters)} arguments, but found {len(arguments)}")
         passed, bfloat16_bits = [], []
         for position, argument in enumerate(arguments):
-            if _is_instance(argument, "numpy", "ndarray", "generic"):
+            if _is_instance(argument, "numpy", "generic"):
+                argument = self._convert_scalar(position, argument.item())
+            elif _is_instance(argument, "numpy", "ndarray"):
                 # DLPack knows neither other byte orders nor strides of part of an element.
                 argument = sys.modules["numpy"].require(
                     argument, argument.dtype.newbyteorder("="), "A"

@@ -1,7 +1,10 @@
 # RUN: %pytest %s
 """`infer`, `sizes` and `compile`, on NumPy's arrays, and the code cache."""
 
+import ctypes
 import os
+import platform
+import shutil
 import subprocess
 import sys
 import threading
@@ -21,6 +24,7 @@ func.func @main(%x: tensor<?x?xf32>) -> tensor<?x?xf32> {
   return %y : tensor<?x?xf32>
 }"""
 SQUARE = DOUBLE.replace("addf", "mulf")
+LIBRARY = Path(os.environ["NSA_BINARY_DIR"], "lib/libNSACAPI.so.0.1")
 X = np.arange(12, dtype=np.float32).reshape(3, 4)
 
 
@@ -76,7 +80,7 @@ def test_scalars_and_bfloat16():
         f"func.func @f({arguments}) -> ({types}) {{ return {names} : {types} }}"
     )
     x = np.arange(6).astype(ml_dtypes.bfloat16)[::2]
-    y, *scalars = same(x, 1.01, np.float16(2), 3, True, -128, 2**40)
+    y, *scalars = same(x, 1.01, np.float64(2), 3, True, -128, 2**40)
     assert y.dtype == ml_dtypes.bfloat16 and y.flags.writeable and y.tolist() == [0, 2, 4]
     assert [scalar.item() for scalar in scalars] == [1.0078125, 2, 3, True, -128, 2**40]
     for value in (128, 0.5):
@@ -181,6 +185,29 @@ class TestCodeCache:
         entry.chmod(0o666)
         self.double()
         assert entry.stat().st_mode & 0o777 == 0o600
+
+    def test_another_build_has_entries_of_its_own(self, tmp_path):
+        self.double()
+        library = Path(shutil.copy(LIBRARY, tmp_path))
+        notes = subprocess.check_output(["llvm-readelf", "--notes", library], text=True)
+        build_id = bytes.fromhex(notes.split("Build ID:")[1].split()[0])
+        library.write_bytes(library.read_bytes().replace(build_id, build_id[::-1]))
+        load = f"import ctypes; ctypes.CDLL({str(library)!r})"
+        script = f"{load}; import nsa_mlir; nsa_mlir.compile({DOUBLE!r})"
+        subprocess.run([sys.executable, "-c", script], check=True)
+        assert len(self.entries()) == 2
+
+    @pytest.mark.skipif(platform.machine() != "x86_64", reason="it names an x86 processor")
+    def test_another_cpu_has_entries_of_its_own(self):
+        """Only the C API can name a CPU."""
+        source, executable = DOUBLE.encode(), ctypes.c_void_p()
+        for cpu in (b"x86-64", None):
+            options = (ctypes.c_char_p * 6)(None, None, None, None, cpu, None)
+            size, limit = ctypes.c_size_t(len(source)), ctypes.c_uint64(1 << 30)
+            assert not ctypes.CDLL(LIBRARY).nsaExecutableCompileCached(
+                source, size, options, bytes(self.directory), limit, ctypes.byref(executable)
+            )
+        assert len(self.entries()) == 2
 
     def test_a_directory_that_cannot_be_written(self):
         # Root ignores permissions, but cannot make a directory inside a file.

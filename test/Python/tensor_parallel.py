@@ -3,13 +3,23 @@
 """Two processes, each with half of the heads, get the unsharded results and gradients."""
 
 import copy
+from datetime import timedelta
 
 import torch
-from blocks import HEADS, HIDDEN, KV_HEADS, SELECTION, SIZE, VALUE_SIZE, WINDOWS, small_layer
+from blocks import (
+    HEADS,
+    HIDDEN,
+    KV_HEADS,
+    SELECTION,
+    SIZE,
+    VALUE_SIZE,
+    WINDOW,
+    WINDOWS,
+    small_layer,
+)
 from torch import distributed
 from torch.distributed.device_mesh import init_device_mesh
 from torch.distributed.tensor import Replicate, Shard, distribute_tensor
-from torch.distributed.tensor.debug import CommDebugMode
 from torch.testing import assert_close
 
 import nsa_mlir.torch as nsa
@@ -21,18 +31,19 @@ def attend(q, k, v, w):
     keys, values = (nsa.compress(x, w, LENS, **WINDOWS) for x in (k, v))
     out, _, blocks = nsa.compress_attention(q, keys, values, LENS, **WINDOWS, **SELECTION)
     out = out + nsa.selected_attention(q, k, v, blocks, LENS, select_size=4)[0]
+    out = out + nsa.window_attention(q, k, v, LENS, window=WINDOW)[0]
     return out, blocks, *torch.autograd.grad(out, (q, k, v, w), out.detach())
 
 
 def check_ops(mesh):
     shapes = (30, HEADS, SIZE), (30, KV_HEADS, SIZE), (30, KV_HEADS, VALUE_SIZE), (4, KV_HEADS)
     whole = [torch.randn(shape, requires_grad=True) for shape in shapes]
-    expected = attend(*whole)
-
     by_heads = [distribute_tensor(x, mesh, [Shard(1)]) for x in whole]
-    with CommDebugMode() as communication:
-        found = attend(*by_heads)
-    assert communication.get_total_counts() == 0
+    # One rank runs while the other waits, so the ops cannot communicate.
+    for rank in range(2):
+        if rank == distributed.get_rank():
+            expected, found = attend(*whole), attend(*by_heads)
+        distributed.barrier()
     assert all(x.placements == (Shard(1),) for x in found)
     assert_close([x.full_tensor() for x in found], expected)
 
@@ -45,6 +56,21 @@ def check_ops(mesh):
     found = nsa.gelu_grad_v2(dy, distribute_tensor(x, mesh, [Shard(0)]), approximate="tanh")
     assert found.placements == (Shard(0),)
     assert_close(found.full_tensor(), nsa.gelu_grad_v2(dy, x, approximate="tanh"))
+
+    feeds = distribute_tensor(torch.ones(4, 2, requires_grad=True), mesh, [Shard(1)])
+    nsa.feeds_repeat(feeds, [1, 2, 0, 1], output_size=8).sum().backward()
+    assert feeds.grad.full_tensor().tolist() == [[1, 1], [2, 2], [0, 0], [1, 1]]
+
+
+def check_cache_update(mesh):
+    pool, w = torch.randn(2, 4, KV_HEADS, SIZE), torch.randn(4, KV_HEADS)
+    cache, indices = torch.zeros(3, 2, KV_HEADS, SIZE), ([1], [6], [[1, 0]])
+    expected = nsa.compress_with_cache_(pool, w, cache.clone(), *indices, **WINDOWS)
+    for placement in (Shard(2), Replicate()):
+        found = distribute_tensor(cache.clone(), mesh, [placement])
+        by_heads = distribute_tensor(pool, mesh, [Shard(2)])
+        nsa.compress_with_cache_(by_heads, w, found, *indices, **WINDOWS)
+        assert_close(found.full_tensor(), expected)
 
 
 def check_layers(mesh):
@@ -66,8 +92,9 @@ def check_layers(mesh):
 
 
 torch.manual_seed(0)
-distributed.init_process_group("gloo")
+distributed.init_process_group("gloo", timeout=timedelta(minutes=5))
 ranks = init_device_mesh("cpu", (2,))
 check_ops(ranks)
+check_cache_update(ranks)
 check_layers(ranks)
 distributed.destroy_process_group()

@@ -65,7 +65,7 @@ def _autocast(
 
 def _implement(name: str, key: str, kernel: Callable[..., Any]) -> None:
     # After a graph break, Dynamo would otherwise try to compile the kernel's Python.
-    _library.impl(name, torch.compiler.disable(kernel), key)
+    _library.impl(name, torch.compiler.disable(kernel), key, with_keyset=key == "Autograd")
 
 
 def _register(op: Operator, in_place: str | None = None) -> None:
@@ -95,15 +95,15 @@ def _register(op: Operator, in_place: str | None = None) -> None:
 
     _implement(name, "CompositeExplicitAutograd", real)
     _implement(name, "AutocastCPU", functools.partial(_autocast, op, function, mutated))
+    if not in_place:
+        gradient = OPERATORS_BY_NAME.get(op.name + "_grad")
+        _implement(name, "Autograd", autograd_kernel(op, gradient, real))
     torch.library.register_fake(function, fake, lib=_library)
     torch.library.register_torch_dispatch(function, DTensor, sharded, lib=_library)
 
 
 for _op in OPERATORS:
     _register(_op)
-for _op in OPERATORS:
-    _gradient = OPERATORS_BY_NAME.get(_op.name + "_grad")
-    _implement(_op.name, "Autograd", autograd_kernel(_op, _gradient))
 _register(OPERATORS_BY_NAME["compress_with_cache"], in_place="cache")
 
 
