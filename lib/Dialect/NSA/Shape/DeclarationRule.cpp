@@ -2,6 +2,7 @@
 
 #include "Dialect/NSA/Shape/Declaration.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -147,9 +148,11 @@ SmallVector<Shape> SizeDeclaration::apply(ShapeEvaluator &evaluator) const {
         std::string what = entry.label;
         if (!entry.isIndex)
           what = "dimension " + std::to_string(dim) + " of " + what;
+        bool isNumber = llvm::all_of(formula.text, llvm::isDigit);
+        std::string source = isNumber ? "" : " (" + formula.text.str() + ")";
         evaluator.require(evaluator.equal(size, expected),
-                          "expected " + what + " to be {} (" + formula.text +
-                              "), but found {}",
+                          "expected " + what + " to be {}" + source +
+                              ", but found {}",
                           {expected, size});
         if (isLone && size.known && !expected.known)
           formulas.values[formula.getLoneName()] = size;

@@ -31,13 +31,13 @@ void Proofs::sawRule(Operation *op, const SymbolicEvaluator &evaluator) {
   if (isa<NSADialect>(op->getDialect()) && !results.empty() &&
       results.front().rowBound && !evaluator.getScannedOperands().empty())
     ragged = op;
-  if (!op->hasTrait<Pointwise>())
+  if (!op->hasTrait<Pointwise>() ||
+      !llvm::all_of(op->getOperandTypes(), llvm::IsaPred<RankedTensorType>))
     return;
   SmallVector<Term> sizes;
   for (Value operand : op->getOperands())
-    if (isa<RankedTensorType>(operand.getType()))
-      for (Term size : getTerms(operand).getSizes())
-        sizes.push_back(facts.simplify(size));
+    for (Term size : getTerms(operand).getSizes())
+      sizes.push_back(facts.simplify(size));
   equalSizes.vote(op, llvm::map_to_vector(sizes, [&](Term size) -> int32_t {
                     return llvm::find(sizes, size) - sizes.begin();
                   }));

@@ -58,8 +58,8 @@ private:
 
 Size CheckEmitter::getSize(CodeBuilder &b, Value tensor, int64_t dim) const {
   auto known = sizes.find(tensor);
-  if (known != sizes.end() && known->second[dim].value)
-    return known->second[dim].value;
+  if (known != sizes.end())
+    return known->second[dim];
   return b.createOrFold<tensor::DimOp>(tensor, dim);
 }
 
@@ -71,7 +71,9 @@ OpOperand *CheckEmitter::run(Operation *op, bool emitsChecks) {
   for (auto [value, result] :
        llvm::zip(op->getResults(), evaluator.getResults()))
     if (result.shape && !evaluator.getFault() &&
-        isa<RankedTensorType>(value.getType()))
+        isa<RankedTensorType>(value.getType()) &&
+        llvm::all_of(*result.shape,
+                     [](const Size &size) { return size.known || size.value; }))
       sizes[value] = *result.shape;
 
   size_t first = emitted.size();
