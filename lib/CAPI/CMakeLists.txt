@@ -15,6 +15,7 @@ endforeach()
 target_link_libraries(NSACAPI PUBLIC NSAHeaders)
 set_target_properties(NSACAPI PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${NSA_BINARY_DIR}/lib
+  UNITY_BUILD ${NSA_UNITY_BUILD}
   # Every later release serves a program that was linked against the first.
   SOVERSION 0.1)
 # With an RPATH instead of a RUNPATH, the loader also searches that of the host.

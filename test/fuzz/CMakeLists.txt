@@ -17,7 +17,8 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 set(sources InlineValue.cpp MemoryPool.cpp Npy.cpp Report.cpp Tensor.cpp)
 list(TRANSFORM sources PREPEND ${NSA_SOURCE_DIR}/tools/nsa-run/)
 add_library(NSAFuzzedValues STATIC EXCLUDE_FROM_ALL ${sources}
-  ${NSA_SOURCE_DIR}/lib/Target/CPU/JIT/ElementType.cpp)
+  ${NSA_SOURCE_DIR}/lib/Target/CPU/JIT/ElementType.cpp
+  ${NSA_SOURCE_DIR}/lib/Target/CPU/JIT/MemoryPool.cpp)
 nsa_configure_target(NSAFuzzedValues)
 target_include_directories(NSAFuzzedValues PUBLIC ${NSA_SOURCE_DIR}/tools)
 set_target_properties(NSAFuzzedValues PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
