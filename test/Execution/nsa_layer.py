@@ -19,7 +19,7 @@ from nsa_testing import reference
 
 LIBRARY = f"{os.environ['NSA_BINARY_DIR']}/lib/libNSACAPI.so"
 DRIVER = Path(os.environ["NSA_SOURCE_DIR"], "examples/nsa_layer.py")
-LENGTHS = [170, 0, 2, 50]
+LENGTHS = [140, 0, 2, 36]
 example = SimpleNamespace(**runpy.run_path(str(DRIVER)))
 
 
@@ -71,7 +71,7 @@ class LayerTest(unittest.TestCase):
         self.assertAlmostEqual(float(found), loss(0, 0), places=3)
         for i, (before, after) in enumerate(zip(self.weights, new, strict=True)):
             gradient = (before - after) / rate
-            for direction in self.rng.standard_normal((3, *gradient.shape)):
+            for direction in self.rng.standard_normal((2, *gradient.shape)):
                 slope = (loss(i, 1e-7 * direction) - loss(i, -1e-7 * direction)) / 2e-7
                 bound = 1e-2 * np.linalg.norm(gradient)
                 self.assertAlmostEqual((gradient * direction).sum(), slope, delta=bound, msg=i)

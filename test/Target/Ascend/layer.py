@@ -8,12 +8,19 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from nsa_testing.ascend_host import EntryError, Host, OnHost
+from nsa_testing.ascend_host import EntryError, Host, OnHost, describe
 from nsa_testing.tensors import F32, I64, Tensor
 from nsa_testing.tools import nsa_run
 
 ROOT = Path(os.environ["NSA_SOURCE_DIR"])
 LAYER = (ROOT / "examples/nsa_layer.mlir").read_text()
+READS_BACK = """
+func.func @first_square(%x: tensor<?xf32>) -> (f32, tensor<?xf32>) {
+  %c0 = arith.constant 0 : index
+  %squares = arith.mulf %x, %x : tensor<?xf32>
+  %first = tensor.extract %squares[%c0] : tensor<?xf32> loc("extract":7:1)
+  return %first, %x : f32, tensor<?xf32>
+}"""
 LENS = np.array([170, 0, 2, 50])
 rng = np.random.default_rng(0)
 X = rng.standard_normal((LENS.sum(), 16), np.float32)
@@ -48,7 +55,7 @@ def empty_caches():
 class LayerTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.host = Host(LAYER)
+        cls.host = Host(LAYER + READS_BACK)
         cls.addClassCleanup(cls.host.close)
         (cls.y,) = run_on_cpu("forward", [X, LENS, *WEIGHTS], 1)
 
@@ -101,6 +108,15 @@ class LayerTest(unittest.TestCase):
             steps.append((rows, y))
         for rows, y in steps:
             np.testing.assert_allclose(self.host.download(y, "f4"), self.y[rows], atol=5e-3)
+
+    def test_value_that_only_the_device_has(self):
+        with self.assertRaisesRegex(EntryError, "extract:7:1: error: .* never waits"):
+            self.host.enqueue("first_square", [X[0]], ["f4"] * 2)
+
+    def test_blocking_entry_takes_an_argument_on_32_bytes(self):
+        tail = describe(self.host.upload(X[0]).data + 32, [8])
+        first, same = self.host.call_blocking("first_square", [tail], ["f4"] * 2)
+        self.assertEqual([first, *same], [X[0, 8] ** 2, *X[0, 8:]])
 
     def test_failed_check(self):
         with self.assertRaisesRegex(EntryError, r":\d+:\d+: error: .* but found a total of 223"):

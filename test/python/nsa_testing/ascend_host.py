@@ -87,6 +87,8 @@ class Host:
         self.invoke("aclrtMemcpy", c_void_p(target), size, c_void_p(source), size, kind)
 
     def upload(self, array):
+        if isinstance(array, CTensor):
+            return array
         tensor = describe(self.allocate(array.nbytes), array.shape)
         self.copy(tensor.data, array.ctypes.data, array.nbytes, TO_DEVICE)
         return tensor
@@ -116,9 +118,7 @@ class Host:
         """Takes arrays, or tensors that are on the device. Does not wait for the results."""
 
         def bind(value):
-            if isinstance(value, CTensor):
-                return value
-            if is_on_host(value):
+            if not isinstance(value, CTensor) and is_on_host(value):
                 return describe(value.ctypes.data, value.shape)
             return self.upload(value)
 

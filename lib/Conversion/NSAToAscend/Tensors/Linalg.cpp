@@ -68,7 +68,7 @@ std::string nsa::findObstacle(linalg::LinalgOp op) {
     if (!map.isProjectedPermutation(/*allowZeroInResults=*/false) ||
         map.getNumResults() != op.getNumParallelLoops() ||
         llvm::any_of(llvm::enumerate(op.getIteratorTypesArray()), [&](auto it) {
-          return linalg::isReductionIterator(it.value()) &&
+          return it.value() == utils::IteratorType::reduction &&
                  map.isFunctionOfDim(it.index());
         }))
       return "expected each result to be indexed by the parallel loops, but "

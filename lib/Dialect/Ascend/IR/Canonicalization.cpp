@@ -1,7 +1,6 @@
 //===- Canonicalization.cpp - Folds, and writes that nothing reads --------===//
 
 #include "Dialect/Ascend/IR/AscendOps.h"
-#include "mlir/IR/PatternMatch.h"
 
 using namespace mlir;
 using namespace mlir::ascend;
