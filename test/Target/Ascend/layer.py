@@ -116,7 +116,7 @@ class LayerTest(unittest.TestCase):
     def test_blocking_entry_takes_an_argument_on_32_bytes(self):
         tail = describe(self.host.upload(X[0]).data + 32, [8])
         first, same = self.host.call_blocking("first_square", [tail], ["f4"] * 2)
-        self.assertEqual([first, *same], [X[0, 8] ** 2, *X[0, 8:]])
+        self.assertEqual([first, *same], [X[0, 8] * X[0, 8], *X[0, 8:]])
 
     def test_failed_check(self):
         with self.assertRaisesRegex(EntryError, r":\d+:\d+: error: .* but found a total of 223"):

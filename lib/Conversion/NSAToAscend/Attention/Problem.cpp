@@ -59,7 +59,7 @@ Shape AttentionProblem::forEachSequence(const Shape &state,
     Size tokens = op.lens ? readLength(op.lens, begins[0]) : q.getSize(0);
     Size queries = op.queries ? readLength(op.queries, begins[1]) : tokens;
     Size rows = op.keys.countRows(host, tokens);
-    Shape before(ArrayRef(carried).drop_back(3));
+    Shape before(carried.begin(), carried.end() - begins.size());
     Shape after = host.choose(
         host.either(isVoid, host.equal(queries, 0)), [&] { return before; },
         [&] {

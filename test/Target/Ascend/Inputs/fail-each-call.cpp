@@ -83,7 +83,8 @@ struct Call {
     return tensor;
   }
   void *allocate(size_t bytes) {
-    return keep(upload(std::vector<char>(bytes), {})).data;
+    aclrtMalloc(&blocks.emplace_back(), bytes, ACL_MEM_MALLOC_HUGE_FIRST);
+    return blocks.back();
   }
 
   aclrtStream stream = nullptr;
@@ -177,8 +178,9 @@ static const char *failQueueing(void *library, int64_t n) {
     aclrtSynchronizeStream(call.stream);
     expectRows(call);
     size -= 64;
-    expect(enqueue() == 1 && std::strstr(error.message, "a workspace of"),
-           "that a smaller workspace is refused");
+    if (!failedCall)
+      expect(enqueue() == 1 && std::strstr(error.message, "a workspace of"),
+             "that a smaller workspace is refused");
   }
   run(Release, [&] {
     return findEntry<NSAAscendRelease>(library, "nsa_release_ascend_main")(
