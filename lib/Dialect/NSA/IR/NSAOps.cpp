@@ -44,13 +44,6 @@ static void printNumber(OpAsmPrinter &printer, Operation *, FloatAttr attr) {
 /// MLIR would refuse `1` for a float.
 static ParseResult parseNumber(OpAsmParser &parser, FloatAttr &attr) {
   SMLoc loc = parser.getCurrentLocation();
-  // In hexadecimal, MLIR writes a float's bits.
-  if (loc.getPointer()[0] == '0' && loc.getPointer()[1] == 'x') {
-    double value = 0;
-    ParseResult result = parser.parseFloat(value);
-    attr = parser.getBuilder().getF64FloatAttr(value);
-    return result;
-  }
   Attribute number;
   if (parser.parseAttribute(number))
     return failure();

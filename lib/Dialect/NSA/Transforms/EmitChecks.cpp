@@ -29,7 +29,7 @@ public:
   /// Erases what nothing has come to use.
   ~CheckEmitter();
 
-  /// Gives the list that the rule has scanned first, if any.
+  /// Gives the list that the rule has scanned first, unless it is sure to fail.
   OpOperand *run(Operation *op, bool emitsChecks);
   Size getSize(CodeBuilder &b, Value tensor, int64_t dim) const;
   void setRows(Value tensor, const Size &rows) { sizes[tensor][0] = rows; }
@@ -88,7 +88,9 @@ OpOperand *CheckEmitter::run(Operation *op, bool emitsChecks) {
   }
   std::reverse(emitted.begin() + first, emitted.end());
   ArrayRef<unsigned> lists = evaluator.getScannedOperands();
-  return lists.empty() ? nullptr : &op->getOpOperand(lists.front());
+  return lists.empty() || evaluator.getFault()
+             ? nullptr
+             : &op->getOpOperand(lists.front());
 }
 
 CheckEmitter::~CheckEmitter() {
@@ -165,7 +167,7 @@ LogicalResult nsa::prepareChecks(ModuleOp module, Checker checker) {
         continue;
       OpOperand *list = emitter.run(op, isEarly && found.isReliedOn);
       markProven(op, found, /*marksAll=*/isEarly && found.isReliedOn);
-      if (passesRows)
+      if (passesRows && list)
         passRows(emitter, op, *list, earlier);
     }
   }
