@@ -13,7 +13,7 @@ MlirLogicalResult nsaReportSizes(MlirModule module, bool json,
   FailureOr<nsa::SizeReport> report = nsa::reportSizes(unwrap(module));
   if (failed(report))
     return mlirLogicalResultFailure();
-  detail::CallbackOstream os(callback, userData);
+  mlir::detail::CallbackOstream os(callback, userData);
   if (json)
     report->printJSON(os);
   else

@@ -13,7 +13,7 @@ using namespace mlir::nsa;
 static NSAStatus *
 describeSource(const char *source, size_t size, const char *name,
                NSATextCallback callback, void *userData,
-               function_ref<llvm::Error(ModuleOp, raw_ostream &)> print) {
+               llvm::function_ref<llvm::Error(ModuleOp, raw_ostream &)> print) {
   std::string text;
   llvm::raw_string_ostream stream(text);
   NSAStatus *status = withModule(source, size, name, [&](ModuleOp module) {
