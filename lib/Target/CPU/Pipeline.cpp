@@ -33,7 +33,8 @@ static void addTensorPasses(OpPassManager &pm,
   pm.addPass(createCPUOutlinePass());
   OpPassManager &functions = pm.nest<func::FuncOp>();
   functions.addPass(createCPUGuardPass());
-  functions.addPass(createCPUSelectKernelsPass({options.cpu}));
+  functions.addPass(
+      createCPUSelectKernelsPass({options.cpu, options.portable}));
   functions.addPass(createCPUFusePass({/*contractions=*/true}));
 }
 

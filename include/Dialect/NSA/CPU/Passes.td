@@ -41,7 +41,9 @@ def CPUSelectKernelsPass : Pass<"nsa-cpu-select-kernels"> {
   }];
   let options = [
     Option<"cpu", "cpu", "std::string", "",
-      "LLVM's name of the CPU to tune for (default: the host)">
+      "LLVM's name of the CPU to tune for (default: the host)">,
+    Option<"portable", "portable", "bool", "true",
+      "Name no instruction that other CPUs lack">
   ];
 }
 

@@ -83,6 +83,7 @@ void Backward::allocateScratch() {
   dyRows = schedule.allocate(kBackwardTileRows, v.columns);
   probabilities = schedule.allocate(kBackwardTileRows, kBackwardBlockKeys);
   slopes = schedule.allocate(kBackwardTileRows, kBackwardBlockKeys);
+  allocatePairs();
 }
 
 void Backward::forEachPart(function_ref<void(const Part &, Value)> visit) {
@@ -144,9 +145,10 @@ void Backward::differentiateLogits(const RowTile &tile, Value thread) {
 
 void Backward::differentiateTile(const RowTile &tile, Value thread) {
   auto mine = [&](Value buffer) { return Matrix::of(b, buffer, thread); };
-  gatherRows(tile, q, mine(queryRows), getScale(llvm::numbers::log2e));
+  setThread(thread);
+  gatherRows(tile, q, mine(queryRows));
   multiplyTile(tile, mine(queryRows), k.columns, mine(keyColumns),
-               mine(probabilities));
+               mine(probabilities), getScale(llvm::numbers::log2e));
   gatherRows(tile, dy, mine(dyRows));
   multiplyTile(tile, mine(dyRows), v.columns, mine(valueColumns), mine(slopes));
   differentiateLogits(tile, thread);
@@ -223,9 +225,7 @@ void Backward::addParts(const Part &part) {
       });
     });
     Value row = schedule.locateKey(part.sequence, part.keyHead, key);
-    // The queries in these sums carry the scale, but also the change of base.
-    copyRow(total, key, dk, row, k.columns, k.columns,
-            constant(llvm::numbers::ln2));
+    copyRow(total, key, dk, row, k.columns, k.columns, getScale(1));
     copyRow(total.slice(b, 0, valueColumn, total.rows, v.columns), key, dv, row,
             v.columns, v.columns);
   });

@@ -87,6 +87,7 @@ void Forward::allocateScratch(Value slots) {
   queryRows = schedule.allocate(kForwardTileRows, k.columns);
   logits = schedule.allocate(kForwardTileRows, kForwardBlockKeys);
   tileFactors = schedule.allocate(2, kForwardTileRows);
+  allocatePairs();
   if (!choice)
     return;
   Value histories = b.max(b.div(slots, parts), schedule.threads);
@@ -177,6 +178,7 @@ void Forward::attend(const QueryChunk &chunk, Value part, Value thread,
   });
 
   auto mine = [&](Value buffer) { return Matrix::of(b, buffer, thread); };
+  setThread(thread);
   Value scale = getScale(llvm::numbers::log2e);
   schedule.forEachBlock(chunk, thread, part, parts, [&](const KeyBlock &block) {
     // Strip by strip, the keys stay in the first cache between the two steps.
@@ -189,9 +191,9 @@ void Forward::attend(const QueryChunk &chunk, Value part, Value thread,
     b.repeat(0, block.keys, packStrip, width);
     gatherKeys(chunk, block.first, block.keys, v, mine(valueRows));
     schedule.forEachTile(chunk, block, thread, [&](const RowTile &tile) {
-      gatherRows(tile, q, mine(queryRows), scale);
+      gatherRows(tile, q, mine(queryRows));
       multiplyTile(tile, mine(queryRows), k.columns, mine(keyColumns),
-                   mine(logits));
+                   mine(logits), scale);
       updateSoftmax(tile, block, thread, softmax, history);
 
       Value depth = b.sub(tile.end, tile.begin);

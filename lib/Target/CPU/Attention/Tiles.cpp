@@ -5,26 +5,32 @@
 #include "Support/Elements.h"
 #include "Target/CPU/Access.h"
 #include "Target/CPU/Loops/PlainNest.h"
+#include "Target/CPU/Matrices/Pairs.h"
 #include "Target/CPU/Vectors/FloatMath.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
 
-static MicroKernel chooseMicroKernel(KernelBuilder &b) {
+static MicroKernel chooseMicroKernel(KernelBuilder &b,
+                                     const AttentionView &op) {
   MicroKernel kernel = MicroKernel::get(b.target, b.getF32Type());
   // 64 columns would waste much of a head of 80, or of a short sequence.
   if (kernel.vectors > 2)
     kernel.rows = 8, kernel.vectors = 2;
   kernel.unrolledSteps = 4;
+  // The operands are exact in bf16, and probabilities may be rounded to it.
+  kernel.takesPairs =
+      b.target.multipliesBFloat16 && getElementTypeOrSelf(op.q->get()).isBF16();
   return kernel;
 }
 
 AttentionTiles::AttentionTiles(const AttentionView &op, KernelEvaluator &sizes,
                                int64_t chunkRows, int64_t blockKeys,
                                int64_t tileRows)
-    : b(sizes.b), sizes(sizes), kernel(chooseMicroKernel(b)),
+    : b(sizes.b), sizes(sizes), kernel(chooseMicroKernel(b, op)),
       width(kernel.getColumns()),
       schedule(op, sizes, {chunkRows, blockKeys, tileRows, kernel.rows}),
       sequences(schedule.sequences) {}
@@ -166,26 +172,46 @@ void AttentionTiles::transposeKeys(const Matrix &source, Value keys,
 }
 
 void AttentionTiles::gatherRows(const RowTile &tile, const Matrix &operand,
-                                const Matrix &target, Value factor) {
+                                const Matrix &target) {
   constexpr int64_t kRowsAhead = 6;
   b.repeat(0, tile.paddedRows, [&](Value row) {
     Value ahead = b.min(b.add(row, kRowsAhead), b.sub(tile.paddedRows, 1));
     prefetchRow(operand, tile.get(b, RowTile::InOperand, ahead));
     copyRow(operand, tile.get(b, RowTile::InOperand, row), target, row,
-            operand.columns, pad(operand.columns), factor);
+            operand.columns, pad(operand.columns));
   });
+}
+
+void AttentionTiles::allocatePairs() {
+  if (!kernel.takesPairs)
+    return;
+  // The left factor has rows or keys down its side, and may lie transposed.
+  int64_t side = std::max(schedule.limits.blockKeys, schedule.limits.tileRows);
+  Value depth = b.max(b.max(sequences.headSize, sequences.valueSize), side);
+  leftPairs = schedule.allocate(side + kernel.rows, depth, schedule.threads,
+                                b.getI32Type());
+  rightPairs = schedule.allocate(b.ceilDiv(depth, 2), width, schedule.threads,
+                                 b.getI32Type());
 }
 
 /// A strip of `right` stays in the first cache while the rows of `left` pass.
 void AttentionTiles::multiply(const Matrix &left, const Matrix &right,
                               const Size &begin, const Size &end, Update update,
                               function_ref<void(Value, Value)> prepare) {
+  auto pack = [&](const Matrix &factor, Value scratch) {
+    return kernel.takesPairs
+               ? packPairs(b, factor, Matrix::of(b, scratch, currentThread))
+               : factor;
+  };
+  Matrix padded =
+      left.slice(b, 0, 0, b.roundUp(left.rows, kernel.rows), left.columns);
+  Matrix rows = pack(padded.transpose(), leftPairs).transpose(), strip;
   auto multiplyRows = [&](const MicroKernel &tile, Value row, Value column) {
     for (int64_t offset = 0; prepare && offset < tile.rows; ++offset)
       prepare(b.add(row, offset), column);
-    Values sums = tile.multiply(b, tile.getZeros(b),
-                                left.slice(b, row, 0, tile.rows, left.columns),
-                                right.slice(b, 0, column, left.columns, width));
+    Values sums =
+        tile.multiply(b, tile.getZeros(b),
+                      rows.slice(b, row, 0, tile.rows, rows.columns), strip);
     for (int64_t offset = 0; offset < tile.rows; ++offset)
       update(ValueRange(sums).slice(offset * tile.vectors, tile.vectors),
              b.add(row, offset), column);
@@ -194,6 +220,7 @@ void AttentionTiles::multiply(const Matrix &left, const Matrix &right,
   MicroKernel last = kernel;
   last.rows = sequences.op.pages && kernel.rows > 4 ? 4 : 0;
   auto multiplyStrip = [&](Value column) {
+    strip = pack(right.slice(b, 0, column, left.columns, width), rightPairs);
     auto step = [&](Value row, ValueRange) -> Values {
       multiplyRows(kernel, row, column);
       return {b.add(row, kernel.rows)};
@@ -240,11 +267,14 @@ std::pair<Value, Value> AttentionTiles::getColumns(const RowTile &tile) {
 
 void AttentionTiles::multiplyTile(const RowTile &tile, const Matrix &left,
                                   const Size &depth, const Matrix &right,
-                                  const Matrix &target) {
+                                  const Matrix &target, Value factor) {
   auto [begin, end] = getColumns(tile);
   multiply(left.slice(b, 0, 0, tile.rows, depth), right, begin, end,
            [&](ValueRange sums, Value row, Value column) {
-             storeStrip(sums, target, row, column, /*adds=*/false);
+             Values scaled = llvm::map_to_vector(sums, [&](Value sum) {
+               return factor ? times(sum, factor) : sum;
+             });
+             storeStrip(scaled, target, row, column, /*adds=*/false);
            });
 }
 

@@ -53,7 +53,12 @@ protected:
                      const Matrix &target);
   /// Copies the tile's rows of `operand`, which is `q` or `dy`, to `target`.
   void gatherRows(const RowTile &tile, const Matrix &operand,
-                  const Matrix &target, Value factor = nullptr);
+                  const Matrix &target);
+
+  /// Makes room for the factors of `multiply`, if the kernel takes pairs.
+  void allocatePairs();
+  /// Says which thread the products that follow run on.
+  void setThread(Value thread) { currentThread = thread; }
 
   /// Writes or adds `width` elements of a row.
   void storeStrip(ValueRange sums, const Matrix &target, Value row,
@@ -71,9 +76,11 @@ protected:
                   const Matrix &sums, const Matrix *factors = nullptr);
   /// The columns of the logits that cover what the tile sees.
   std::pair<Value, Value> getColumns(const RowTile &tile);
-  /// `target = left * right` for the tile's rows and those columns.
+  /// `target = left * right`, times any `factor`, for the tile's rows and those
+  /// columns.
   void multiplyTile(const RowTile &tile, const Matrix &left, const Size &depth,
-                    const Matrix &right, const Matrix &target);
+                    const Matrix &right, const Matrix &target,
+                    Value factor = nullptr);
   /// Sets the logits of the keys that a row does not see to -inf.
   void maskRow(const RowTile &tile, Value row, const Matrix &logits);
   /// @}
@@ -100,6 +107,7 @@ protected:
 
 private:
   Values results;
+  Value leftPairs, rightPairs, currentThread;
 };
 
 } // namespace mlir::nsa

@@ -6,6 +6,7 @@
 #include "Target/CPU/Kernels/KernelEvaluator.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/OpenMP/OpenMPDialect.h"
@@ -39,14 +40,15 @@ struct SelectKernelsPass final
   using Base::Base;
 
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<affine::AffineDialect, bufferization::BufferizationDialect,
-                    cpu::CPUDialect, linalg::LinalgDialect, math::MathDialect,
-                    memref::MemRefDialect, omp::OpenMPDialect>();
+    registry
+        .insert<affine::AffineDialect, bufferization::BufferizationDialect,
+                cpu::CPUDialect, linalg::LinalgDialect, LLVM::LLVMDialect,
+                math::MathDialect, memref::MemRefDialect, omp::OpenMPDialect>();
   }
 
   void runOnOperation() override {
     FailureOr<VectorTarget> target =
-        VectorTarget::find(cpu, /*isPortable=*/true, getOperation()->getLoc());
+        VectorTarget::find(cpu, portable, getOperation()->getLoc());
     if (failed(target))
       return signalPassFailure();
     IRRewriter rewriter(&getContext());

@@ -3,6 +3,7 @@
 #include "Target/CPU/Matrices/MicroKernel.h"
 
 #include "Target/CPU/IR/CPUOps.h"
+#include "Target/CPU/Vectors/BFloat16.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -39,10 +40,13 @@ Values MicroKernel::multiply(CodeBuilder &b, const Size &depth, ValueRange sums,
     for (int64_t vector = 0; vector < vectors; ++vector)
       right.push_back(loadRight(step, vector * lanes));
     for (int64_t row = 0; row < rows; ++row) {
-      Value left =
-          vector::BroadcastOp::create(b, getVectorType(), loadLeft(row, step));
-      for (Value vector : right)
-        next.push_back(multiplyAndAdd(b, left, vector, old[next.size()]));
+      Value left = vector::BroadcastOp::create(b, right[0].getType(),
+                                               loadLeft(row, step));
+      for (Value vector : right) {
+        Value sum = old[next.size()];
+        next.push_back(takesPairs ? addPairProducts(b, left, vector, sum)
+                                  : multiplyAndAdd(b, left, vector, sum));
+      }
     }
     return next;
   };

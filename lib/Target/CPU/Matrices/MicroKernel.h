@@ -46,6 +46,8 @@ struct MicroKernel {
   int64_t rows, vectors, lanes;
   /// More pay where the depth is small, and cost compile time.
   int64_t unrolledSteps = 1;
+  /// Whether each factor is a word with the bf16 values of two steps.
+  bool takesPairs = false;
 };
 
 /// \name Arithmetic on floats or integers, and on vectors of them

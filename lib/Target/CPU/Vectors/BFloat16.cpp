@@ -117,3 +117,15 @@ Value nsa::convertToBFloat16(ImplicitLocOpBuilder &b, Value vector) {
   }
   return reinterpret(b, result, b.getBF16Type());
 }
+
+Value nsa::addPairProducts(ImplicitLocOpBuilder &b, Value lhs, Value rhs,
+                           Value sums) {
+  auto pairs = VectorType::get(2 * countLanes(sums), b.getBF16Type());
+  Value left = LLVM::BitcastOp::create(b, pairs, lhs);
+  Value right = LLVM::BitcastOp::create(b, pairs, rhs);
+  return LLVM::CallIntrinsicOp::create(
+             b, sums.getType(),
+             b.getStringAttr("llvm.x86.avx512bf16.dpbf16ps.512"),
+             ValueRange{sums, left, right})
+      .getResult(0);
+}

@@ -25,6 +25,11 @@ Value roundToBFloat16(ImplicitLocOpBuilder &b, Value vector, bool isPaired);
 /// has 16 lanes in order, or a multiple of 32 in pairs.
 Value convertToBFloat16(ImplicitLocOpBuilder &b, Value vector);
 
+/// `sums` plus, in each lane, the two products of the bf16 pairs that the i32
+/// vectors hold. It needs AVX512-BF16 too.
+Value addPairProducts(ImplicitLocOpBuilder &b, Value lhs, Value rhs,
+                      Value sums);
+
 } // namespace mlir::nsa
 
 #endif // LIB_TARGET_CPU_VECTORS_BFLOAT16_H

@@ -34,5 +34,7 @@ FailureOr<VectorTarget> VectorTarget::find(StringRef cpu, bool isPortable,
     target.registerBits = 256;
   target.canStream = features.lookup("sse");
   target.convertsBFloat16 = !isPortable && features.lookup("avx512bf16");
+  target.multipliesBFloat16 =
+      target.convertsBFloat16 && features.lookup("sse4a");
   return target;
 }

@@ -18,6 +18,9 @@ struct VectorTarget {
   bool canStream = false;
   /// Whether the code may use AVX512-BF16.
   bool convertsBFloat16 = false;
+  /// Whether its products of bf16 pairs also beat FMAs, as they do on AMD's
+  /// CPUs alone.
+  bool multipliesBFloat16 = false;
 };
 
 } // namespace mlir::nsa
