@@ -59,3 +59,15 @@ func.func @exact_product(%a: tensor<256xbf16>) -> tensor<256xbf16> {
   %y = arith.truncf %square : tensor<256xf32> to tensor<256xbf16>
   return %y : tensor<256xbf16>
 }
+
+// Only on AMD's CPUs do products of pairs beat FMAs.
+// RUN: %{assembly} --function bf16_attention --cpu=znver4 | FileCheck %s --check-prefix=PAIRS
+// RUN: nsa-opt %s --nsa-cpu-select-kernels='cpu=sapphirerapids portable=false' | not grep dpbf16
+// RUN: nsa-opt %s --nsa-cpu-select-kernels=cpu=znver4 | not grep dpbf16
+// PAIRS: vdpbf16ps
+!heads = tensor<64x1x32xbf16>
+func.func @bf16_attention(%q: !heads, %k: !heads, %v: !heads) -> !heads {
+  %out, %lse = nsa.window_attention %q, %k, %v window(16)
+      : (!heads, !heads, !heads) -> (!heads, tensor<64x1xf32>)
+  return %out : !heads
+}

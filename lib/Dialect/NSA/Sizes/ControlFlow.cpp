@@ -59,7 +59,7 @@ private:
 
   SizeAnalysis &analysis;
   TermPool &pool;
-  Facts &facts;
+  FactSet &facts;
   Operation *op;
   RegionBranchSuccessorMapping edges;
   DenseSet<Operation *> returns;
@@ -92,8 +92,8 @@ void SizeAnalysis::Flow::arrive(Joins &joins, ValueTerms arrival, Type type) {
     join.arrivals.push_back(simple);
     if (!isSize(type, place))
       continue;
-    Term low = facts.findBound(simple, Facts::Side::Lower);
-    Term high = facts.findBound(simple, Facts::Side::Upper);
+    Term low = facts.findBound(simple, FactSet::Side::Lower);
+    Term high = facts.findBound(simple, FactSet::Side::Upper);
     auto merge = [&](Term &all, Term own, Atom::Kind kind) {
       constexpr unsigned kHeavy = 16;
       all = isFirst ? own : all && own ? pool.apply(kind, {all, own}) : nullptr;

@@ -125,7 +125,7 @@ void PeakMemory::leaveBlock(Block &block) {
   // What bounds the data of a branch or a loop is known only inside it.
   if (!isa<FunctionOpInterface>(block.getParentOp()))
     for (Term &sum : found)
-      if (Term bound = facts.findBound(sum, Facts::Side::Upper))
+      if (Term bound = facts.findBound(sum, FactSet::Side::Upper))
         sum = bound;
   candidates = std::move(found);
 }

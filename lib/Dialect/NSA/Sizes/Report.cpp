@@ -70,7 +70,7 @@ Reporter::listRequirements(FunctionOpInterface function, Names &names) {
   for (const Reason &reason : reasons)
     for (const Atom *leaf : collectLeaves(reason.condition))
       solved[leaf] = facts.simplify(leaf->term);
-  Facts listed(pool, named);
+  FactSet listed(pool, named);
   for (Value argument : function.getArguments())
     if (isa<RankedTensorType>(argument.getType()))
       for (Term size : getTerms(argument).getSizes())
@@ -80,7 +80,7 @@ Reporter::listRequirements(FunctionOpInterface function, Names &names) {
   };
 
   SmallVector<Term> found;
-  std::optional<Facts::Scope> forwards(listed);
+  std::optional<FactSet::Scope> forwards(listed);
   for (const Reason &reason : reasons) {
     Term condition = listed.simplify(pool.replace(reason.condition, solved));
     const Atom *subject = condition->getSubject();
@@ -135,7 +135,7 @@ void Reporter::describePeak(FunctionOpInterface function, FunctionSizes &sizes,
   std::optional<Integer> most = Integer(0);
   for (Term peak : peaks) {
     formulas.push_back(names.print(pool.sub(peak, common)));
-    Term bound = facts.findBound(peak, Facts::Side::Upper);
+    Term bound = facts.findBound(peak, FactSet::Side::Upper);
     std::optional<Integer> own =
         bound ? facts.findMaximum(facts.simplify(bound)) : std::nullopt;
     most = most && own ? std::max(most, own) : std::nullopt;
@@ -166,15 +166,15 @@ void Reporter::leaveRoot(FunctionOpInterface function,
   for (auto &[leaf, name] : llvm::to_vector(names.getLeaves())) {
     if (!leaf->dependsOnData)
       continue;
-    auto describeBound = [&, leaf = leaf](Facts::Side side) {
+    auto describeBound = [&, leaf = leaf](FactSet::Side side) {
       Term bound = facts.findBound(leaf->term, side);
       return bound ? std::optional(names.print(facts.simplify(bound)))
                    : std::nullopt;
     };
     Value origin = origins.lookup(leaf).value;
     sizes.dataDependent.push_back(
-        {name, describeBound(Facts::Side::Lower),
-         describeBound(Facts::Side::Upper),
+        {name, describeBound(FactSet::Side::Lower),
+         describeBound(FactSet::Side::Upper),
          describeLocation(origin ? origin.getLoc() : function.getLoc())});
   }
   userNames.clear();

@@ -12,7 +12,8 @@
 
 #include "Dialect/NSA/Analysis/Program.h"
 #include "Dialect/NSA/Sizes/SymbolicEvaluator.h"
-#include "Dialect/NSA/Symbolic/Facts.h"
+#include "Dialect/NSA/Symbolic/FactSet.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace mlir::nsa::sizes {
@@ -86,7 +87,7 @@ protected:
   inference::Program program;
   TermPool pool;
   DenseSet<const Atom *> named;
-  Facts facts{pool, named};
+  FactSet facts{pool, named};
   /// The facts at this place that did not follow from earlier ones.
   SmallVector<Reason, 0> reasons;
   /// The names that the user gave.
@@ -106,7 +107,7 @@ private:
 
   private:
     SizeAnalysis &analysis;
-    Facts::Scope scope;
+    FactSet::Scope scope;
     size_t numReasons;
     Operation *outerGuard;
   };

@@ -27,7 +27,7 @@ void SizeAnalysis::addContradiction(Operation *op,
     return;
 
   auto conflicts = [&](ArrayRef<Reason> earlier) {
-    Facts trial(pool, named);
+    FactSet trial(pool, named);
     auto isPossible = [&](const Reason &reason) {
       return trial.assume(reason.condition);
     };

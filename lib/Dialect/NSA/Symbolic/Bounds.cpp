@@ -1,6 +1,6 @@
 //===- Bounds.cpp - How small and how large a term can be -----------------===//
 
-#include "Dialect/NSA/Symbolic/Facts.h"
+#include "Dialect/NSA/Symbolic/FactSet.h"
 #include "Dialect/NSA/Symbolic/LinearSystem.h"
 #include "llvm/ADT/ScopeExit.h"
 
@@ -8,7 +8,7 @@ using namespace mlir;
 using namespace mlir::nsa;
 using namespace mlir::nsa::sizes;
 
-Interval Facts::getRange(const Atom *atom) {
+Interval FactSet::getRange(const Atom *atom) {
   auto of = [&](unsigned operand) { return getRange(atom->operands[operand]); };
   Interval range = atom->range;
   if (atom->weight > kMaxWeight)
@@ -26,7 +26,7 @@ Interval Facts::getRange(const Atom *atom) {
   return range.intersect(ranges.lookup(atom->term));
 }
 
-Interval Facts::getRange(Term term) {
+Interval FactSet::getRange(Term term) {
   if (const Atom *atom = term->getAtom())
     return getRange(atom);
   Interval sum = Interval::point(term->constant);
@@ -43,7 +43,7 @@ Interval Facts::getRange(Term term) {
                        Interval::point(offset));
 }
 
-std::optional<Integer> Facts::findMaximum(Term term) {
+std::optional<Integer> FactSet::findMaximum(Term term) {
   Interval sum = Interval::point(term->constant);
   for (const Monomial &monomial : term->monomials) {
     Interval product = Interval::between(1, 1);
@@ -58,11 +58,12 @@ std::optional<Integer> Facts::findMaximum(Term term) {
   return sum.intersect(getRange(term)).intersect(bounded).high;
 }
 
-static Facts::Side flip(Facts::Side side) {
-  return side == Facts::Side::Lower ? Facts::Side::Upper : Facts::Side::Lower;
+static FactSet::Side flip(FactSet::Side side) {
+  return side == FactSet::Side::Lower ? FactSet::Side::Upper
+                                      : FactSet::Side::Lower;
 }
 
-Term Facts::findBound(Term term, Side side) {
+Term FactSet::findBound(Term term, Side side) {
   if (!term->dependsOnData)
     return term;
   Term sum = pool.get(term->constant);
@@ -87,7 +88,7 @@ Term Facts::findBound(Term term, Side side) {
   return sum;
 }
 
-Term Facts::findBound(const Atom *atom, Side side) {
+Term FactSet::findBound(const Atom *atom, Side side) {
   if (!atom->dependsOnData)
     return atom->term;
   if (atom->isLeaf())
@@ -113,7 +114,7 @@ Term Facts::findBound(const Atom *atom, Side side) {
   return first ? first : second;
 }
 
-Term Facts::findLeafBound(const Atom *leaf, Side side) {
+Term FactSet::findLeafBound(const Atom *leaf, Side side) {
   constexpr size_t kMaxSought = 4, kMaxMentions = 8;
   if (sought.size() >= kMaxSought || llvm::is_contained(sought, leaf))
     return nullptr;

@@ -21,7 +21,7 @@ static bool hasLargeNumber(Term term) {
          });
 }
 
-LinearSystem::LinearSystem(Facts &facts, Term start)
+LinearSystem::LinearSystem(FactSet &facts, Term start)
     : facts(facts), pool(facts.pool), start(start) {
   auto isLogic = [](const Atom *atom) { return atom->kind == Atom::Or; };
   bool isCondition = start->getSubject() && start->getSubject()->isCondition();

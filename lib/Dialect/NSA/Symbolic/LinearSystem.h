@@ -3,7 +3,7 @@
 #ifndef LIB_DIALECT_NSA_SYMBOLIC_LINEARSYSTEM_H
 #define LIB_DIALECT_NSA_SYMBOLIC_LINEARSYSTEM_H
 
-#include "Dialect/NSA/Symbolic/Facts.h"
+#include "Dialect/NSA/Symbolic/FactSet.h"
 #include "mlir/Analysis/Presburger/IntegerRelation.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
@@ -15,7 +15,7 @@ namespace mlir::nsa::sizes {
 class LinearSystem {
 public:
   /// Gathers around a term, or around the terms that a condition compares.
-  LinearSystem(Facts &facts, Term start);
+  LinearSystem(FactSet &facts, Term start);
 
   bool isEmpty() const;
   /// An upper bound of `start`.
@@ -30,7 +30,7 @@ private:
   SmallVector<Integer> getCoefficients(Term term) const;
   presburger::IntegerPolyhedron build() const;
 
-  Facts &facts;
+  FactSet &facts;
   TermPool &pool;
   Term start;
   llvm::SmallSetVector<Term, 16> variables;

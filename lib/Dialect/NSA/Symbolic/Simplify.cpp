@@ -1,6 +1,6 @@
 //===- Simplify.cpp - Proving, and simplifying by what is proven ----------===//
 
-#include "Dialect/NSA/Symbolic/Facts.h"
+#include "Dialect/NSA/Symbolic/FactSet.h"
 #include "Dialect/NSA/Symbolic/LinearSystem.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -13,12 +13,12 @@ static constexpr unsigned kFuel = 200, kMaxSupposed = 4;
 /// Keeps a long chain of replacements from overflowing the stack.
 static constexpr unsigned kMaxRecursion = 256;
 
-Term Facts::simplify(Term term) {
+Term FactSet::simplify(Term term) {
   fuel = kFuel;
   return simplifyTerm(term);
 }
 
-Term Facts::simplifyTerm(Term term) {
+Term FactSet::simplifyTerm(Term term) {
   if (term->isConstant())
     return term;
   term =
@@ -31,7 +31,7 @@ Term Facts::simplifyTerm(Term term) {
 }
 
 /// d * (a // d) is a, if the remainder is known to be 0.
-Term Facts::cancelExactDivisions(Term term) {
+Term FactSet::cancelExactDivisions(Term term) {
   for (const Monomial &monomial : term->monomials) {
     for (const Atom *factor : monomial.factors) {
       if (factor->kind != Atom::FloorDiv)
@@ -48,7 +48,7 @@ Term Facts::cancelExactDivisions(Term term) {
 
 /// Applies the replacements and nothing else. Inside a leaf no more is done, so
 /// that it stays the same atom as bounds are learnt.
-Term Facts::substitute(Term term) {
+Term FactSet::substitute(Term term) {
   llvm::SaveAndRestore deeper(depth, depth + 1);
   if (depth > kMaxRecursion)
     return term;
@@ -67,7 +67,7 @@ Term Facts::substitute(Term term) {
   });
 }
 
-Term Facts::simplifyAtom(const Atom *atom) {
+Term FactSet::simplifyAtom(const Atom *atom) {
   if (CacheEntry entry = simplified.lookup(atom); entry.state == state)
     return entry.result;
   llvm::SaveAndRestore deeper(depth, depth + 1);
@@ -78,7 +78,7 @@ Term Facts::simplifyAtom(const Atom *atom) {
   return result;
 }
 
-Term Facts::simplifyFresh(const Atom *atom) {
+Term FactSet::simplifyFresh(const Atom *atom) {
   Term result = atom->term;
   if (atom->isLeaf())
     result = substitute(result);
@@ -119,13 +119,13 @@ Term Facts::simplifyFresh(const Atom *atom) {
   }
 }
 
-bool Facts::holds(Term condition) {
+bool FactSet::holds(Term condition) {
   return numSupposed > 0 || condition->isConstant()
              ? simplifyTerm(condition)->is(1)
              : refutes(pool.negate(condition));
 }
 
-Term Facts::decide(const Atom *condition) {
+Term FactSet::decide(const Atom *condition) {
   if (condition->kind != Atom::Or) {
     Interval range = getRange(condition->operands.front());
     bool isZero = condition->kind == Atom::IsZero;
@@ -141,7 +141,7 @@ Term Facts::decide(const Atom *condition) {
   return refutes(condition->term) ? pool.get(0) : condition->term;
 }
 
-bool Facts::suppose(Term condition, function_ref<void()> body) {
+bool FactSet::suppose(Term condition, function_ref<void()> body) {
   if (fuel == 0 || numSupposed >= kMaxSupposed)
     return false;
   --fuel;
@@ -155,7 +155,7 @@ bool Facts::suppose(Term condition, function_ref<void()> body) {
   return false;
 }
 
-bool Facts::refutes(Term condition) {
+bool FactSet::refutes(Term condition) {
   Term simple = numSupposed > 0 ? simplifyTerm(condition) : condition;
   if (simple->isConstant())
     return simple->is(0);
@@ -166,7 +166,7 @@ bool Facts::refutes(Term condition) {
   return isRefuted || refutesByCases(simple);
 }
 
-bool Facts::refutesByCases(Term condition) {
+bool FactSet::refutesByCases(Term condition) {
   Term choice = nullptr;
   bool divides = false;
   // The innermost choice comes last, and may decide the outer ones.
@@ -193,7 +193,7 @@ bool Facts::refutesByCases(Term condition) {
   return choice && refutesIf(choice) && refutesIf(pool.negate(choice));
 }
 
-Term Facts::simplifySelect(const Atom *select) {
+Term FactSet::simplifySelect(const Atom *select) {
   Term condition = simplifyTerm(select->operands[0]);
   if (condition->isConstant())
     return simplifyTerm(select->operands[condition->is(0) ? 2 : 1]);

@@ -113,7 +113,7 @@ struct ScaledTerm {
 };
 
 /// Makes and owns terms. It applies only the identities that hold anywhere;
-/// `Facts` knows the others.
+/// `FactSet` knows the others.
 class TermPool {
 public:
   Term get(const Integer &value) { return build({}, value); }

@@ -1,4 +1,4 @@
-//===- Facts.h - What is known about sizes at one place ---------*- C++ -*-===//
+//===- FactSet.h - What is known about sizes at one place -------*- C++ -*-===//
 //
 // A small prover, which is sound but not complete. Equalities become
 // replacements, and other facts become ranges. A condition is proven if its
@@ -7,8 +7,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef LIB_DIALECT_NSA_SYMBOLIC_FACTS_H
-#define LIB_DIALECT_NSA_SYMBOLIC_FACTS_H
+#ifndef LIB_DIALECT_NSA_SYMBOLIC_FACTSET_H
+#define LIB_DIALECT_NSA_SYMBOLIC_FACTSET_H
 
 #include "Dialect/NSA/Symbolic/Term.h"
 #include "llvm/ADT/DenseSet.h"
@@ -19,22 +19,22 @@ namespace mlir::nsa::sizes {
 /// No term is worked on that is heavier than this.
 constexpr unsigned kMaxWeight = 1024;
 
-class Facts {
+class FactSet {
 public:
   /// A fact does not replace an atom of `named` by one that is not.
-  Facts(TermPool &pool, const DenseSet<const Atom *> &named)
+  FactSet(TermPool &pool, const DenseSet<const Atom *> &named)
       : pool(pool), named(named) {}
 
   /// Forgets, when it ends, all that was assumed while it lived.
   class Scope {
   public:
-    explicit Scope(Facts &facts)
+    explicit Scope(FactSet &facts)
         : facts(facts), numChanges(facts.undos.size()), state(facts.state) {}
     Scope(const Scope &) = delete;
     ~Scope();
 
   private:
-    Facts &facts;
+    FactSet &facts;
     size_t numChanges;
     uint64_t state;
   };
@@ -73,7 +73,7 @@ private:
   };
   using Cache = DenseMap<const Atom *, CacheEntry>;
 
-  // Facts.cpp. Each `bool` is false for a contradiction.
+  // FactSet.cpp. Each `bool` is false for a contradiction.
   bool add(Term condition);
   bool narrow(Term term, const Interval &range);
   bool exclude(const Atom *isZero);
@@ -129,4 +129,4 @@ private:
 
 } // namespace mlir::nsa::sizes
 
-#endif // LIB_DIALECT_NSA_SYMBOLIC_FACTS_H
+#endif // LIB_DIALECT_NSA_SYMBOLIC_FACTSET_H

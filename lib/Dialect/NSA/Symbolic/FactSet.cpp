@@ -1,6 +1,6 @@
-//===- Facts.cpp - Learning and forgetting --------------------------------===//
+//===- FactSet.cpp - Learning and forgetting ------------------------------===//
 
-#include "Dialect/NSA/Symbolic/Facts.h"
+#include "Dialect/NSA/Symbolic/FactSet.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -8,24 +8,24 @@ using namespace mlir;
 using namespace mlir::nsa;
 using namespace mlir::nsa::sizes;
 
-void Facts::changed(llvm::unique_function<void()> undo) {
+void FactSet::changed(llvm::unique_function<void()> undo) {
   undos.push_back(std::move(undo));
   state = ++numStates;
 }
 
-void Facts::undoTo(size_t numChanges) {
+void FactSet::undoTo(size_t numChanges) {
   for (; undos.size() > numChanges; undos.pop_back())
     undos.back()();
 }
 
-Facts::Scope::~Scope() {
+FactSet::Scope::~Scope() {
   facts.undoTo(numChanges);
   facts.state = state;
 }
 
-bool Facts::assume(Term condition) { return note(simplify(condition)); }
+bool FactSet::assume(Term condition) { return note(simplify(condition)); }
 
-bool Facts::note(Term condition) {
+bool FactSet::note(Term condition) {
   size_t numChanges = undos.size();
   uint64_t before = std::exchange(state, ++numStates);
   // What follows from a new fact is found without further suppositions.
@@ -38,7 +38,7 @@ bool Facts::note(Term condition) {
   return isPossible;
 }
 
-bool Facts::add(Term condition) {
+bool FactSet::add(Term condition) {
   constexpr unsigned kMaxConsequences = 128;
   llvm::SaveAndRestore deeper(depth, depth + 1);
   if (depth > kMaxConsequences)
@@ -68,7 +68,7 @@ bool Facts::add(Term condition) {
   return record(subject->term, Interval::between(isAsserted, isAsserted));
 }
 
-bool Facts::exclude(const Atom *isZero) {
+bool FactSet::exclude(const Atom *isZero) {
   Term operand = isZero->operands.front();
   Interval range = getRange(operand);
   if (range.isAtLeast(0))
@@ -79,7 +79,7 @@ bool Facts::exclude(const Atom *isZero) {
          revisitAlternatives(operand);
 }
 
-bool Facts::narrow(Term term, const Interval &range) {
+bool FactSet::narrow(Term term, const Interval &range) {
   auto [core, factor, offset] = pool.split(term);
   Interval known = getRange(core);
   Interval narrowed =
@@ -105,7 +105,7 @@ bool Facts::narrow(Term term, const Interval &range) {
   return record(core, news) && revisitAlternatives(core);
 }
 
-bool Facts::record(Term core, const Interval &range) {
+bool FactSet::record(Term core, const Interval &range) {
   Interval old = std::exchange(ranges[core], range);
   changed([this, core, old] {
     if (old == Interval())
@@ -117,7 +117,7 @@ bool Facts::record(Term core, const Interval &range) {
   return true;
 }
 
-void Facts::mention(const Bound &bound) {
+void FactSet::mention(const Bound &bound) {
   for (const Atom *atom : collectAtoms(bound.core)) {
     if (!atom->isLeaf() || atom->kind == Atom::Variable ||
         atom->kind == Atom::Carried)
@@ -127,8 +127,8 @@ void Facts::mention(const Bound &bound) {
   }
 }
 
-ArrayRef<Facts::Bound> Facts::getMentions(const Atom *leaf,
-                                          size_t limit) const {
+ArrayRef<FactSet::Bound> FactSet::getMentions(const Atom *leaf,
+                                              size_t limit) const {
   auto found = mentions.find(leaf);
   return found == mentions.end() ? ArrayRef<Bound>()
                                  : ArrayRef(found->second).take_back(limit);
@@ -136,7 +136,7 @@ ArrayRef<Facts::Bound> Facts::getMentions(const Atom *leaf,
 
 /// The leaf that `difference == 0` is solved for, or null. What depends on data
 /// goes first, then what the user did not name, and among equals the latest.
-const Atom *Facts::chooseReplaced(Term difference) const {
+const Atom *FactSet::chooseReplaced(Term difference) const {
   auto rank = [&](const Atom *atom) {
     return std::tuple(atom->dependsOnData, !named.contains(atom), atom->number);
   };
@@ -165,7 +165,7 @@ const Atom *Facts::chooseReplaced(Term difference) const {
   return difference->dependsOnData || wouldLoseName ? nullptr : best;
 }
 
-bool Facts::replace(const Atom *atom, Term replacement) {
+bool FactSet::replace(const Atom *atom, Term replacement) {
   // Forgetting a fact is sound, and keeps a much used size from taking long.
   constexpr size_t kMaxRestated = 256, kMaxRestatedOnTrial = 16;
   SmallVector<Bound> restated(
@@ -186,7 +186,7 @@ bool Facts::replace(const Atom *atom, Term replacement) {
 
 /// Assumes the last alternative of a disjunction whose others have just been
 /// ruled out by a fact about `core`.
-bool Facts::revisitAlternatives(Term core) {
+bool FactSet::revisitAlternatives(Term core) {
   constexpr size_t kMaxRevisited = 8;
   for (const Atom *leaf : collectLeaves(core)) {
     for (const Bound &bound :
