@@ -107,7 +107,8 @@ def model(layers: int) -> Iterator[str]:
     windows, qkv = "block_size(32) stride(16)", f"{t}, {t}, {t}"
     for i in range(layers):
         for x in "kv":
-            yield f"%{x}{i} = nsa.compress %{x}, %w{x}{i}, %lens {windows} : ({t}, {w}, {lens}) -> {t}"
+            yield f"%{x}{i} = nsa.compress %{x}, %w{x}{i}, %lens {windows}"
+            yield f": ({t}, {w}, {lens}) -> {t}"
         yield (
             f"%a{i}:3 = nsa.compress_attention %x{i}, %k{i}, %v{i}, %lens {windows}"
             f" select_size(64) select_count(8) : ({qkv}, {lens}) -> ({t}, {w}, {blocks})"

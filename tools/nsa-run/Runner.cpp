@@ -205,9 +205,9 @@ static Error checkRankOptions(const RunOptions &options) {
   std::vector<std::string> paths = options.inputs;
   paths.push_back(options.source);
   for (const std::string &path : paths) {
-    bool isStream = path == "-";
-    (void)llvm::sys::fs::is_other(path, isStream);
-    if (isStream)
+    // An inline value is no file at all.
+    bool isOther = false;
+    if (path == "-" || (!llvm::sys::fs::is_other(path, isOther) && isOther))
       return createStringError("each rank must read '" + path +
                                "', so under mpirun it must be a regular file");
   }

@@ -359,7 +359,8 @@ class SizeProgram:
 
         def compute(values):
             values[carried] = values[first]
-            for values[position] in range(values[trips]):
+            for trip in range(values[trips]):
+                values[position] = trip
                 inner.run(values)
                 values[carried] = values[last]
             return values[carried]

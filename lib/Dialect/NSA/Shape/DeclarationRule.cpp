@@ -3,6 +3,7 @@
 #include "Dialect/NSA/Shape/Declaration.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -145,13 +146,14 @@ SmallVector<Shape> SizeDeclaration::apply(ShapeEvaluator &evaluator) const {
         if (formula.isBlank() || formula.getLoneName().empty() == isLone)
           continue;
         Size expected = formulas.evaluate(formula);
-        std::string what = entry.label;
-        if (!entry.isIndex)
-          what = "dimension " + std::to_string(dim) + " of " + what;
+        std::string what =
+            entry.isIndex
+                ? entry.label
+                : llvm::formatv("dimension {0} of {1}", dim, entry.label).str();
         bool isNumber = llvm::all_of(formula.text, llvm::isDigit);
-        std::string source = isNumber ? "" : " (" + formula.text.str() + ")";
+        std::string source = isNumber ? "" : (" (" + formula.text + ")").str();
         evaluator.require(evaluator.equal(size, expected),
-                          "expected " + what + " to be {}" + source +
+                          Twine("expected ") + what + " to be {}" + source +
                               ", but found {}",
                           {expected, size});
         if (isLone && size.known && !expected.known)

@@ -84,10 +84,10 @@ void SizeAnalysis::Flow::arrive(Joins &joins, ValueTerms arrival, Type type) {
   joins.resize(arrival.size());
   for (auto [place, join, term] : llvm::enumerate(joins, arrival)) {
     bool isFirst = join.arrivals.empty();
-    Term simple = facts.simplify(term);
+    Term simple = facts.glance(term);
     if (isFirst)
       join.common = term->dependsOnData ? simple : term;
-    else if (join.common && !facts.provesEqual(join.common, term))
+    else if (join.common && facts.glance(join.common) != simple)
       join.common = nullptr;
     join.arrivals.push_back(simple);
     if (!isSize(type, place))
@@ -153,7 +153,8 @@ void SizeAnalysis::Flow::confirm(BlockArgument argument,
   for (auto [place, term] : llvm::enumerate(assumed))
     if (analysis.attempt->isHopeful &&
         !analysis.varying.contains({argument, place}) &&
-        !facts.provesEqual(term, arrival[place])) {
+        term != arrival[place] &&
+        facts.glance(term) != facts.glance(arrival[place])) {
       analysis.varying.insert({argument, place});
       analysis.attempt->holds = false;
     }
@@ -212,7 +213,8 @@ Term SizeAnalysis::Flow::getEntryCondition(Block &block) {
   auto loop = dyn_cast<scf::ForOp>(op);
   if (!loop || loop.getUnsignedCmp() ||
       !loop.getInductionVar().getType().isIndex() ||
-      !facts.proves(pool.less(pool.get(0), analysis.getTerm(loop.getStep()))))
+      !facts.glance(pool.less(pool.get(0), analysis.getTerm(loop.getStep())))
+           ->is(1))
     return pool.get(1);
   Term position = analysis.getTerm(loop.getInductionVar());
   Term hasBegun = pool.atMost(analysis.getTerm(loop.getLowerBound()), position);

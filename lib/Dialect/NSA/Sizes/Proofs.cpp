@@ -52,7 +52,7 @@ void Proofs::sawRequirement(Operation *op, const Requirement &requirement,
 
 void Proofs::leaveOp(Operation *op) {
   if (isa<arith::CmpIOp>(op) && op->getResult(0).getType().isInteger())
-    comparisons.vote(op, facts.simplify(getTerm(op->getResult(0)))->getValue());
+    comparisons.vote(op, facts.glance(getTerm(op->getResult(0)))->getValue());
   if (op != std::exchange(ragged, nullptr))
     return;
   Value result = op->getResult(0);

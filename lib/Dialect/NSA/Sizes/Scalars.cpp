@@ -25,9 +25,8 @@ private:
   Term operand(unsigned index) {
     return analysis.getTerm(op->getOperand(index));
   }
-  bool isNatural(Term term) {
-    return analysis.facts.proves(pool.isNatural(term));
-  }
+  bool isNatural(Term term) { return holds(pool.isNatural(term)); }
+  bool holds(Term condition) { return analysis.facts.glance(condition)->is(1); }
   Term fit(Term exact);
   Term evaluateSigned();
   Term evaluateAffine(AffineExpr expr, unsigned numDims);
@@ -42,11 +41,13 @@ private:
 
 /// What the result's type holds of the mathematical result.
 Term SizeAnalysis::ScalarTransfer::fit(Term exact) {
-  if (op->getResult(0).getType().isInteger(32))
-    return analysis.facts.proves(
-               pool.isWithin(exact, Interval::between(INT32_MIN, INT32_MAX)))
-               ? exact
-               : nullptr;
+  bool isNarrow = op->getResult(0).getType().isInteger(32);
+  Interval range = analysis.facts.getRange(analysis.facts.glance(exact));
+  if (range.isAtLeast(isNarrow ? INT32_MIN : INT64_MIN) &&
+      range.isAtMost(isNarrow ? INT32_MAX : INT64_MAX))
+    return exact;
+  if (isNarrow)
+    return nullptr;
   auto isModest = [](const Integer &number) {
     return llvm::abs(number) <= INT32_MAX;
   };
@@ -56,8 +57,8 @@ Term SizeAnalysis::ScalarTransfer::fit(Term exact) {
                      });
   if (analysis.overflow == Overflow::Ignored && isPlausible)
     return exact;
-  Term wrapped = pool.apply(Atom::Wrapped, exact);
-  return analysis.facts.provesEqual(wrapped, exact) ? exact : wrapped;
+  // A later fact may yet bound a size. A hash would only make terms grow.
+  return exact->isOfSizes ? pool.apply(Atom::Wrapped, exact) : nullptr;
 }
 
 Term SizeAnalysis::ScalarTransfer::evaluateAffine(AffineExpr expr,
@@ -134,9 +135,7 @@ Term SizeAnalysis::ScalarTransfer::evaluateSigned() {
     return pool.max(lhs, rhs);
 
   // A program that divides by 0 does not go on.
-  auto canDivide = [&] {
-    return isNatural(rhs) && !analysis.facts.proves(pool.isZero(rhs));
-  };
+  auto canDivide = [&] { return isNatural(rhs) && !holds(pool.isZero(rhs)); };
   if (isa<DivSIOp, DivUIOp, DivSOp, DivUOp>(op) && canDivide())
     return pool.truncDiv(lhs, rhs);
   if (isa<RemSIOp, RemUIOp, RemSOp, RemUOp>(op) && canDivide())

@@ -18,8 +18,9 @@ using inference::Function;
 
 /// Following every call can take exponential time, so the ops visited in that
 /// way are limited by the size of the module.
-static constexpr int64_t kVisitsPerOp = 32, kSpareVisits = 200000;
+static constexpr int64_t kVisitsPerOp = 8, kSpareVisits = 200000;
 static constexpr size_t kMaxCallDepth = 32;
+static constexpr int64_t kMaxScalarCallee = 64;
 
 SizeAnalysis::SizeAnalysis(ModuleOp module, Overflow overflow)
     : program(module, /*keepSignatures=*/false), overflow(overflow),
@@ -74,7 +75,7 @@ Term SizeAnalysis::keepLight(Term term, bool isCondition) {
   constexpr unsigned kLight = 4, kHeavy = 48;
   if (term->weight <= kLight)
     return term;
-  term = facts.simplify(term);
+  term = facts.glance(term);
   if (term->weight <= kHeavy)
     return term;
   Term unknown = pool.create(
@@ -160,9 +161,10 @@ void SizeAnalysis::bindArguments(FunctionOpInterface function,
 //===----------------------------------------------------------------------===//
 
 bool SizeAnalysis::learn(Term condition, Operation *op) {
-  if (facts.proves(condition))
+  Term simple = facts.glance(condition);
+  if (simple->is(1))
     return true;
-  if (!facts.assume(condition))
+  if (!facts.note(simple))
     return false;
   reasons.push_back({condition, op, calls});
   return true;
@@ -175,9 +177,10 @@ bool SizeAnalysis::state(Operation *op, const SymbolicEvaluator &evaluator) {
   for (const Requirement &requirement : evaluator.getRequirements()) {
     if (requirement.rulesOutOverflow && overflow == Overflow::Ignored)
       continue;
-    bool isProven = facts.proves(requirement.condition);
-    sawRequirement(op, requirement, isProven);
-    if (!isProven && learns && !learn(requirement.condition, op)) {
+    Term simple = facts.simplify(requirement.condition);
+    sawRequirement(op, requirement, /*isProven=*/simple->is(1));
+    if (!simple->is(1) && learns &&
+        (simple->is(0) || !learn(requirement.condition, op))) {
       addContradiction(op, requirement);
       learns = false;
     }
@@ -237,7 +240,12 @@ void SizeAnalysis::skipRegions(Operation *op) {
 SizeAnalysis::Results SizeAnalysis::visitCall(CallOpInterface call,
                                               const Function &callee) {
   int64_t cost = callee.graph.getNodes().size();
-  if (cost > budget || stack.size() > kMaxCallDepth ||
+  // A long function of scalars alone is unlikely to give a size.
+  bool isWorthIt =
+      cost <= kMaxScalarCallee ||
+      llvm::any_of(call->getOperandTypes(), llvm::IsaPred<TensorType>) ||
+      llvm::any_of(call->getResultTypes(), llvm::IsaPred<TensorType>);
+  if (!isWorthIt || cost > budget || stack.size() > kMaxCallDepth ||
       llvm::is_contained(stack, &callee)) {
     unfollowed.insert(&callee);
     return {};

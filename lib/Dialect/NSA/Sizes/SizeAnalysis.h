@@ -58,9 +58,10 @@ public:
   /// Visits `function` for any arguments, and all that it calls.
   void analyze(const inference::Function &function);
 
-  /// Reports an error for each contradiction that is sure to be met, and with
-  /// `warns` a warning for the others.
-  LogicalResult reportContradictions(bool warns);
+  /// Reports a contradiction that is sure to be met as an error, and others as
+  /// warnings. Unless it `reportsAll`, only errors between two facts count, and
+  /// the rest are left to their run-time checks.
+  LogicalResult reportContradictions(bool reportsAll);
 
 protected:
   /// Whether the requirements of `op` are checked before all that follows it

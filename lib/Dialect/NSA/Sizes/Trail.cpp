@@ -70,12 +70,14 @@ static std::string describeOrigin(const LeafOrigin &origin) {
          " of this op";
 }
 
-LogicalResult SizeAnalysis::reportContradictions(bool warns) {
+LogicalResult SizeAnalysis::reportContradictions(bool reportsAll) {
   std::set<std::pair<Operation *, bool>> reported;
   bool isSound = true;
   for (const Contradiction &found : contradictions) {
     Operation *op = found.broken.op;
-    if ((found.guard && !warns) || !reported.emplace(op, !found.guard).second)
+    bool isBetweenUses = !found.guard && !found.trail.empty();
+    if (!(reportsAll || isBetweenUses) ||
+        !reported.emplace(op, !found.guard).second)
       continue;
     isSound &= found.guard != nullptr;
     InFlightDiagnostic report =

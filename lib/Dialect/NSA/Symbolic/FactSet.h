@@ -46,6 +46,9 @@ public:
 
   /// The simplest term found that equals `term` wherever the facts hold.
   Term simplify(Term term);
+  /// The same, but with little effort unless `term` is made of sizes. A program
+  /// may have much arithmetic that bears on no size.
+  Term glance(Term term);
   bool proves(Term condition) { return simplify(condition)->is(1); }
   bool provesEqual(Term lhs, Term rhs) {
     return lhs == rhs || simplify(lhs) == simplify(rhs);
@@ -121,6 +124,8 @@ private:
   Cache simplified, substituted;
   /// The suppositions that are open, and those that a query may still make.
   unsigned numSupposed = 0, fuel = 0;
+  /// What all queries together may still suppose.
+  uint64_t credit = 20000;
   unsigned depth = 0;
   bool isLearning = false;
   /// The leaves whose bounds are being sought.

@@ -78,7 +78,7 @@ Term TermPool::isZero(Term term) {
   if (term->isConstant())
     return get(term->constant == 0);
   auto [core, factor, offset] = split(term);
-  if (offset % factor != 0)
+  if (!isMultiple(offset, factor))
     return get(0);
   return intern(Atom::IsZero, add(core, get(offset / factor)));
 }

@@ -12,6 +12,11 @@ namespace mlir::nsa::sizes {
 /// Formulas are mathematics: nothing in them wraps.
 using Integer = llvm::DynamicAPInt;
 
+/// `%` would trap on the lowest 64-bit integer and -1.
+inline bool isMultiple(const Integer &value, const Integer &factor) {
+  return value % llvm::abs(factor) == 0;
+}
+
 /// Both ends are inclusive, and an absent one is infinite.
 struct Interval {
   static Interval point(const Integer &value) { return {value, value}; }

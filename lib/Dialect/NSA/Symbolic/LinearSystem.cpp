@@ -36,8 +36,8 @@ LinearSystem::LinearSystem(FactSet &facts, Term start)
     constrain(compared, facts.getRange(compared));
   }
 
-  for (size_t next = 0; next < variables.size(); ++next) {
-    Term variable = variables[next];
+  for (size_t next = 0; next != variables.size();) {
+    Term variable = variables[next++];
     constrain(variable, facts.getRange(variable));
     if (const Atom *atom = variable->getAtom())
       define(atom);

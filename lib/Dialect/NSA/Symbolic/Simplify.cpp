@@ -14,7 +14,16 @@ static constexpr unsigned kFuel = 200, kMaxSupposed = 4;
 static constexpr unsigned kMaxRecursion = 256;
 
 Term FactSet::simplify(Term term) {
-  fuel = kFuel;
+  // Each query earns one supposition, so that hard ones cannot add up.
+  fuel = std::min<uint64_t>(++credit, kFuel);
+  return simplifyTerm(term);
+}
+
+Term FactSet::glance(Term term) {
+  if (term->isOfSizes)
+    return simplify(term);
+  llvm::SaveAndRestore apart(state, ++numStates);
+  llvm::SaveAndRestore supposed(numSupposed, kMaxSupposed);
   return simplifyTerm(term);
 }
 
@@ -107,9 +116,10 @@ Term FactSet::simplifyFresh(const Atom *atom) {
       if (holds(pool.atMost(operands[lesser], operands[1 - lesser])))
         return operands[atom->kind == Atom::Min ? lesser : 1 - lesser];
     return result;
-  case Atom::Wrapped:
-    return holds(pool.isWithin(operands[0], atom->range)) ? operands[0]
-                                                          : result;
+  case Atom::Wrapped: {
+    Interval range = getRange(operands[0]);
+    return range.intersect(atom->range) == range ? operands[0] : result;
+  }
   case Atom::IsZero:
   case Atom::IsNatural:
   case Atom::Or:
@@ -144,7 +154,7 @@ Term FactSet::decide(const Atom *condition) {
 bool FactSet::suppose(Term condition, function_ref<void()> body) {
   if (fuel == 0 || numSupposed >= kMaxSupposed)
     return false;
-  --fuel;
+  --fuel, --credit;
   Scope scope(*this);
   // What is found with a supposition open must not pass for a full answer.
   state = ++numStates;

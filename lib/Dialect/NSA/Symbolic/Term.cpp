@@ -20,7 +20,7 @@ static unsigned toKey(llvm::hash_code hash) { return unsigned(hash) >> 1; }
 
 /// Equal integers have one hash, however each is stored.
 static int64_t getHashable(const Integer &value) {
-  return fitsIn64Bits(value) ? int64_t(value) : 0;
+  return int64_t(fitsIn64Bits(value) ? value : value % INT64_MAX);
 }
 
 static bool isEarlier(const Atom *lhs, const Atom *rhs) {
@@ -79,12 +79,14 @@ Term TermPool::build(SmallVector<Monomial, 4> monomials,
     for (const Atom *factor : monomial.factors) {
       addWeight(factor->weight);
       term->dependsOnData |= factor->dependsOnData;
+      term->isOfSizes &= factor->isOfSizes;
     }
   }
   return alike.emplace_back(term);
 }
 
-Atom *TermPool::addAtom(Atom::Kind kind, ArrayRef<Term> operands) {
+Atom *TermPool::addAtom(Atom::Kind kind, ArrayRef<Term> operands,
+                        const Interval &range) {
   auto *atom = new (atomMemory.Allocate()) Atom;
   atom->kind = kind;
   atom->operands.assign(operands);
@@ -93,21 +95,23 @@ Atom *TermPool::addAtom(Atom::Kind kind, ArrayRef<Term> operands) {
   for (Term operand : atom->isLeaf() ? ArrayRef<Term>() : operands) {
     atom->weight = std::min(atom->weight + operand->weight, kHeaviest);
     atom->dependsOnData |= operand->dependsOnData;
+    atom->isOfSizes &= operand->isOfSizes;
   }
+  atom->range = range;
   if (atom->isCondition())
     atom->range = Interval::between(0, 1);
   else if (kind == Atom::Dimension)
     atom->range = Interval::between(0, INT64_MAX);
   else if (kind == Atom::Wrapped || kind == Atom::Entry)
     atom->range = Interval::between(INT64_MIN, INT64_MAX);
+  if (kind == Atom::Unknown || kind == Atom::Entry || kind == Atom::Wrapped)
+    atom->isOfSizes = atom->range.isAtLeast(0);
   atom->term = get(Monomial{Integer(1), {atom}});
   return atom;
 }
 
 Term TermPool::create(Atom::Kind kind, const Interval &range) {
-  Atom *atom = addAtom(kind, {});
-  atom->range = range;
-  return atom->term;
+  return addAtom(kind, {}, range)->term;
 }
 
 Term TermPool::intern(Atom::Kind kind, ArrayRef<Term> operands) {
@@ -186,7 +190,7 @@ Term TermPool::divideExactly(const Monomial &monomial, Term divisor) {
       return nullptr;
     by = divisor->monomials.front();
   }
-  if (by.coefficient == 0 || monomial.coefficient % by.coefficient != 0)
+  if (by.coefficient == 0 || !isMultiple(monomial.coefficient, by.coefficient))
     return nullptr;
   Monomial quotient{monomial.coefficient / by.coefficient, monomial.factors};
   for (const Atom *factor : by.factors) {
@@ -245,9 +249,9 @@ sizes::collectAtoms(Term term, function_ref<bool(const Atom *)> enters) {
       found.insert_range(monomial.factors);
   };
   add(term);
-  for (size_t next = 0; next < found.size(); ++next)
-    if (!enters || enters(found[next]))
-      llvm::for_each(found[next]->operands, add);
+  for (size_t next = 0; next != found.size();)
+    if (const Atom *atom = found[next++]; !enters || enters(atom))
+      llvm::for_each(atom->operands, add);
   return SmallVector<const Atom *>(found.getArrayRef());
 }
 

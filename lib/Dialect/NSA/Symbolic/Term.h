@@ -71,6 +71,8 @@ struct Atom {
   /// Roughly the length of its formula.
   unsigned weight = 1;
   bool dependsOnData = false;
+  /// Whether it is made of sizes alone, and not of just any integers.
+  bool isOfSizes = true;
   /// What holds for it anywhere.
   Interval range;
   /// The polynomial that is just this atom.
@@ -103,6 +105,7 @@ struct Polynomial {
   Integer constant;
   unsigned weight = 0;
   bool dependsOnData = false;
+  bool isOfSizes = true;
 };
 
 /// A term as `factor * core + offset`, where all terms that differ only in
@@ -163,7 +166,8 @@ public:
 private:
   Term build(SmallVector<Monomial, 4> monomials, const Integer &constant);
   Term intern(Atom::Kind kind, ArrayRef<Term> operands);
-  Atom *addAtom(Atom::Kind kind, ArrayRef<Term> operands);
+  Atom *addAtom(Atom::Kind kind, ArrayRef<Term> operands,
+                const Interval &range = {});
 
   llvm::SpecificBumpPtrAllocator<Atom> atomMemory;
   llvm::SpecificBumpPtrAllocator<Polynomial> polynomialMemory;

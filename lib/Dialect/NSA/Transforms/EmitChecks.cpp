@@ -142,7 +142,7 @@ LogicalResult nsa::prepareChecks(ModuleOp module, Checker checker) {
   module->removeAttr(NSADialect::kSolvedAttrName);
   Proofs proofs(module, checker);
   proofs.run();
-  if (failed(proofs.reportContradictions(/*warns=*/false)))
+  if (failed(proofs.reportContradictions(/*reportsAll=*/false)))
     return failure();
 
   auto isLowered = [&](Operation *op) {

@@ -116,7 +116,7 @@ void BackwardFacts::leaveBlock(Block &block) {
       recordType(result);
     if (isa<arith::CmpIOp, tensor::DimOp>(op) &&
         !isa<ShapedType>(op.getResult(0).getType()))
-      constants.vote(&op, facts.simplify(getTerm(op.getResult(0)))->getValue());
+      constants.vote(&op, facts.glance(getTerm(op.getResult(0)))->getValue());
   }
 }
 
@@ -264,7 +264,7 @@ struct SolveSizesPass final : nsa::impl::SolveSizesPassBase<SolveSizesPass> {
     for (; round < kMaxRounds; ++round) {
       BackwardFacts found(module);
       found.run();
-      if (round == 0 && failed(found.reportContradictions(/*warns=*/true)))
+      if (round == 0 && failed(found.reportContradictions(/*reportsAll=*/true)))
         return signalPassFailure();
       if (found.provesCheck)
         module->setAttr(NSADialect::kSolvedAttrName,

@@ -35,6 +35,8 @@ set_target_properties(NSAAscendStandIn PROPERTIES
   UNITY_BUILD_BATCH_SIZE 10
   OUTPUT_NAME ascendcl
   LIBRARY_OUTPUT_DIRECTORY ${NSA_BINARY_DIR}/${toolkit}/lib64)
+# As in CANN, its header of aclnnInplaceFillDiagonal would hide that of aclnnAdd.
+set_source_files_properties(Operators/Copies.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(nsa-tools NSAAscendStandIn)
 # clang-tidy looks for the settings of a unity batch beside that batch.
 configure_file(.clang-tidy .clang-tidy COPYONLY)
