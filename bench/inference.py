@@ -140,7 +140,7 @@ WORKLOADS = [
     Workload("chain of `nsa.gelu_grad_v2`", nsa_chain, (10_000, 100_000, 1_000_000), "ops"),
     Workload("chain with a new shape at each op", changing_chain, (10_000, 100_000), "ops"),
     Workload("chain of calls", call_chain, (1_000, 10_000, 100_000), "functions"),
-    Workload("nested loops", nested_loops, (100, 1_000), "levels"),
+    Workload("nested loops", nested_loops, (90, 900), "levels"),
     Workload("chain of `nsa.gelu_grad_v2`", nsa_chain, (10_000, 100_000), "ops", SOLVE),
     Workload("chain of new formulas", symbolic_chain, (1_000, 10_000, 100_000), "ops", SOLVE),
     Workload("dynamic NSA model", model, (10, 100, 1_000), "layers", SOLVE),
