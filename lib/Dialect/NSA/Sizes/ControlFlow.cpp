@@ -21,19 +21,6 @@ using namespace mlir;
 using namespace mlir::nsa;
 using namespace mlir::nsa::sizes;
 
-namespace {
-/// What has arrived for one term of a block argument or a result.
-struct Join {
-  /// What all arrivals equal so far, or null.
-  Term common = nullptr;
-  /// Each, simplified by the facts of the place that it came from.
-  SmallVector<Term, 2> arrivals;
-  /// Bounds on them all that depend on no data, or null.
-  Term low = nullptr, high = nullptr;
-};
-using Joins = SmallVector<Join, 0>;
-} // namespace
-
 static bool isSize(Type type, unsigned place) {
   return isa<TensorType>(type) && place >= ValueTerms::kFirstSize;
 }
@@ -41,6 +28,17 @@ static bool isSize(Type type, unsigned place) {
 /// One visit of the blocks of an op.
 class SizeAnalysis::Flow {
 public:
+  /// What has arrived for one term of a block argument or a result.
+  struct Join {
+    /// What all arrivals equal so far, or null.
+    Term common = nullptr;
+    /// Each, simplified by the facts of the place that it came from.
+    SmallVector<Term, 2> arrivals;
+    /// Bounds on them all that depend on no data, or null.
+    Term low = nullptr, high = nullptr;
+  };
+  using Joins = SmallVector<Join, 0>;
+
   Flow(SizeAnalysis &analysis, Operation *op);
 
   void visitBlocks();
@@ -299,7 +297,7 @@ SizeAnalysis::Results SizeAnalysis::visitRegions(Operation *op) {
 ValueTerms SizeAnalysis::select(Term condition, const ValueTerms &ifTrue,
                                 const ValueTerms &ifFalse, Value result) {
   Flow flow(*this, result.getDefiningOp());
-  Joins joins;
+  Flow::Joins joins;
   for (const ValueTerms &arrival : {ifTrue, ifFalse})
     flow.arrive(joins, arrival, result.getType());
   return flow.settle(joins, result.getType(), condition).front();

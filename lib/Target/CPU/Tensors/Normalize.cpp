@@ -219,6 +219,24 @@ Value nsa::avoidDynamicExpansion(RewriterBase &rewriter,
                                                         op.getSrc(), shape);
 }
 
+/// Bufferization takes 0 times a dynamic size for a static 0, which the
+/// verifier then refuses.
+static void replaceEmptyCollapse(tensor::CollapseShapeOp op) {
+  if (!llvm::is_contained(op.getSrcType().getShape(), 0))
+    return;
+  CodeBuilder b(op);
+  Values sizes;
+  for (auto [size, group] :
+       llvm::zip(op.getType().getShape(), op.getReassociationIndices()))
+    if (ShapedType::isDynamic(size))
+      sizes.push_back(b.product(llvm::map_to_vector(group, [&](int64_t dim) {
+        return b.createOrFold<tensor::DimOp>(op.getSrc(), dim);
+      })));
+  op.getResult().replaceAllUsesWith(
+      tensor::EmptyOp::create(b, op.getType(), sizes));
+  op.erase();
+}
+
 void nsa::normalizeUpstreamOps(Operation *root) {
   root->walk(convertBitcast);
   root->walk(widenShape);
@@ -227,6 +245,7 @@ void nsa::normalizeUpstreamOps(Operation *root) {
   root->walk(extractAtFullRank);
   root->walk(insertAtFullRank<tensor::InsertSliceOp>);
   root->walk(insertAtFullRank<tensor::ParallelInsertSliceOp>);
+  root->walk(replaceEmptyCollapse);
   root->walk(convertScalarSelect);
   root->walk(decomposeSoftmax);
   IRRewriter rewriter(root->getContext());
