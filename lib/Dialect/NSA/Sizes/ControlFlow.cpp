@@ -160,10 +160,10 @@ void SizeAnalysis::Flow::confirm(BlockArgument argument,
 
 void SizeAnalysis::Flow::forward(Operation *from) {
   auto send = [&](Value source, Value target) {
-    ValueTerms arrival = analysis.getTerms(source);
-    // A type that changes on the way is not followed.
-    if (source.getType() != target.getType())
-      arrival = analysis.createUnknown(target.getType());
+    // What a branch makes itself, or changes the type of, is not followed.
+    ValueTerms arrival = source && source.getType() == target.getType()
+                             ? analysis.getTerms(source)
+                             : analysis.createUnknown(target.getType());
     auto argument = dyn_cast<BlockArgument>(target);
     if (argument && entered.contains(argument.getOwner()))
       confirm(argument, arrival);
@@ -187,13 +187,7 @@ void SizeAnalysis::Flow::forward(Operation *from) {
       Value source;
       if (branch)
         source = branch.getSuccessorOperands(number)[argument.getArgNumber()];
-      if (source)
-        send(source, argument);
-      else if (entered.contains(successor))
-        confirm(argument, analysis.createUnknown(argument.getType()));
-      else
-        arrive(joins[argument], analysis.createUnknown(argument.getType()),
-               argument.getType());
+      send(source, argument);
     }
   }
 }

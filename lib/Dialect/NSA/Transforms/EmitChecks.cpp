@@ -76,17 +76,16 @@ OpOperand *CheckEmitter::run(Operation *op, bool emitsChecks) {
                      [](const Size &size) { return size.known || size.value; }))
       sizes[value] = *result.shape;
 
-  size_t first = emitted.size();
-  for (Operation *next = op->getPrevNode(); next != previous;
-       next = next->getPrevNode()) {
-    emitted.push_back(next);
+  Block::iterator first =
+      previous ? std::next(previous->getIterator()) : op->getBlock()->begin();
+  for (Operation &next : llvm::make_range(first, op->getIterator())) {
+    emitted.push_back(&next);
     // A rule requires first that these are safe.
-    next->walk([&](Operation *inner) {
+    next.walk([&](Operation *inner) {
       if (isa<arith::DivSIOp, tensor::DimOp, tensor::ExtractOp>(inner))
         inner->setAttr(kProvenName, b.getUnitAttr());
     });
   }
-  std::reverse(emitted.begin() + first, emitted.end());
   ArrayRef<unsigned> lists = evaluator.getScannedOperands();
   return lists.empty() || evaluator.getFault()
              ? nullptr
