@@ -99,6 +99,10 @@ private:
   }
   Size readSize(unsigned operand, int64_t dim) override;
   Size readIndex(unsigned operand) override;
+  /// CANN's limit on the sequences keeps a search short.
+  SizeMap emitFirstPositions(const Size &, const SizeMap &) override {
+    return nullptr;
+  }
   Values toValues(ArrayRef<Size> sizes);
   /// The type of `shape`, and a value for each `?` in it.
   std::pair<Type, SmallVector<Value>> getTypeAndSizes(Type element,

@@ -75,7 +75,12 @@ func.func @gradients(%q: !q, %k: !k, %windows: !windows, %lse: !lse, %blocks: !b
 
 // The cache is the loop's destination, so bufferization can update it in place.
 // CHECK-LABEL: func @cache(
-// CHECK:       cf.assert {{.*}} each written row of 'slots' once
+// A table finds repeated slots, with no search.
+// CHECK:       %[[FIRST:.*]] = scf.for {{.*}} -> (tensor<?xindex>)
+// CHECK:       scf.for
+// CHECK-NOT:     scf.for
+// CHECK:         tensor.extract %[[FIRST]]
+// CHECK:         cf.assert {{.*}} each written row of 'slots' once
 // CHECK:       scf.for {{.*}} iter_args(%[[CACHE:[^ ]*]] = %arg2
 // CHECK:         scf.if
 // CHECK:           linalg.generic {{.*}}"reduction"

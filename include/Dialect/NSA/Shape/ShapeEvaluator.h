@@ -16,6 +16,8 @@
 #include "Dialect/NSA/IR/TypeInference.h"
 #include "Dialect/NSA/Shape/Size.h"
 
+#include <functional>
+
 namespace mlir::nsa {
 
 /// An operand as a rule sees it.
@@ -162,6 +164,12 @@ public:
                 const Size &entry, const Size &total);
   /// The sum of a rank-1 integer operand, with the requirements of `addCount`.
   Size sumCounts(const RuleOperand &list);
+  using SizeMap = std::function<Size(const Size &)>;
+  /// Requires that no two positions below `count` have the same key, except for
+  /// -1. A key is -1 or a row of a tensor, and follows from `reads`. `message`
+  /// takes both positions and the key.
+  void requireDistinct(const Size &count, ArrayRef<RuleOperand> reads,
+                       const SizeMap &getKey, const Twine &message);
   /// @}
 
   RuleResult &addResult(Type elementType, std::optional<ArrayRef<Size>> shape);
@@ -202,6 +210,10 @@ protected:
   /// `checkedSum` scans the counts of `operand`, one by one.
   virtual Size emitSum(unsigned operand, function_ref<Size()> checkedSum) {
     return checkedSum();
+  }
+  /// A map from each key to its first position. Without one, that is searched.
+  virtual SizeMap emitFirstPositions(const Size &count, const SizeMap &getKey) {
+    return nullptr;
   }
   virtual void emitCheck(Condition condition, const Twine &message,
                          ArrayRef<Size> sizes) {}

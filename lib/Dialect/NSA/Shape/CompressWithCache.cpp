@@ -62,8 +62,7 @@ void CompressWithCacheOp::applyShapeRule(ShapeEvaluator &evaluator,
   evaluator.loop(count, {lens, slots}, {0}, [&](Size sequence, Shape begin) {
     Size length = readLength(sequence, begin[0]);
     Size slot = evaluator.getEntry(slots, sequence);
-    Condition writes = isWritten(slot, length);
-    Size checked = evaluator.select(writes, slot, -1);
+    Size checked = evaluator.select(isWritten(slot, length), slot, -1);
     Condition isNatural = evaluator.atMost(-1, checked);
     evaluator.require(
         evaluator.both(isNatural,
@@ -72,27 +71,22 @@ void CompressWithCacheOp::applyShapeRule(ShapeEvaluator &evaluator,
         "'cache', "
         "but found {}",
         {sequence, cacheRows, slot});
-    auto compare = [&](Size other, Shape otherBegin) -> Shape {
-      Size otherLength =
-          getSequenceLength(evaluator, windowing.seqLenType, otherBegin[0],
-                            evaluator.getEntry(lens, other));
-      Size otherSlot = evaluator.getEntry(slots, other);
-      Size taken =
-          evaluator.select(isWritten(otherSlot, otherLength), otherSlot, -1);
-      Condition isBelow = evaluator.atMost(taken, evaluator.sub(slot, 1));
-      evaluator.require(
-          evaluator.either(isBelow,
-                           evaluator.atMost(evaluator.add(slot, 1), taken)),
-          "expected each written row of 'slots' once, but entries {} and {} "
-          "are "
-          "both {}",
-          {other, sequence, slot});
-      return {evaluator.add(otherBegin[0], otherLength)};
-    };
-    evaluator.loop(evaluator.select(writes, sequence, 0), {lens, slots}, {0},
-                   compare);
     return Shape{evaluator.add(begin[0], length)};
   });
+  auto getWrittenSlot = [&](const Size &sequence) {
+    Size length = evaluator.getEntry(lens, sequence);
+    if (windowing.seqLenType == SeqLenType::Cumsum) {
+      Size begin = evaluator.getEntry(
+          lens, evaluator.max(evaluator.sub(sequence, 1), 0));
+      length = evaluator.sub(
+          length, evaluator.select(evaluator.equal(sequence, 0), 0, begin));
+    }
+    Size slot = evaluator.getEntry(slots, sequence);
+    return evaluator.select(isWritten(slot, length), slot, -1);
+  };
+  evaluator.requireDistinct(count, {lens, slots}, getWrittenSlot,
+                            "expected each written row of 'slots' once, but "
+                            "entries {} and {} are both {}");
   evaluator.loop(
       count, {lens, slots, pages}, {0}, [&](Size sequence, Shape begin) {
         Size length =

@@ -122,6 +122,27 @@ Shape IRShapeEvaluator::emitLoop(const Size &count, ArrayRef<Size> state,
   return Shape(results.begin(), results.end());
 }
 
+/// The table has an entry for each key up to the largest. Only those that are
+/// written are read, so it needs no clearing.
+ShapeEvaluator::SizeMap
+IRShapeEvaluator::emitFirstPositions(const Size &count, const SizeMap &getKey) {
+  auto widen = [&](Value position, ValueRange size) -> Values {
+    return {b.max(size[0], b.add(getKey(position), 2))};
+  };
+  Values size = b.loop(0, count, b.index(1), widen);
+  auto enterBackwards = [&](Value step, ValueRange table) -> Values {
+    Value position = b.sub(b.sub(count, 1), step);
+    Value entry = b.add(getKey(position), 1);
+    return {tensor::InsertOp::create(b, position, table[0], entry)};
+  };
+  Value table =
+      tensor::EmptyOp::create(b, ShapedType::kDynamic, b.getIndexType(), size);
+  table = b.loop(0, count, table, enterBackwards).front();
+  return [this, table](const Size &key) -> Size {
+    return Value(tensor::ExtractOp::create(b, table, b.add(key, 1)));
+  };
+}
+
 bool IRShapeEvaluator::isProvenEarlier(const Twine &message) const {
   Attribute proven = op->getAttr(NSADialect::kProvenAttrName);
   if (auto messages = dyn_cast_if_present<ArrayAttr>(proven))

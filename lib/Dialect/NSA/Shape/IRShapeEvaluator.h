@@ -41,6 +41,7 @@ protected:
                   const Size &ifFalse) override;
   Shape emitLoop(const Size &count, ArrayRef<Size> state,
                  LoopStep step) override;
+  SizeMap emitFirstPositions(const Size &count, const SizeMap &getKey) override;
   void emitCheck(Condition condition, const Twine &message,
                  ArrayRef<Size> sizes) override;
 

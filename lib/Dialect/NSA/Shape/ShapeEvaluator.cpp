@@ -485,6 +485,34 @@ Size ShapeEvaluator::sumCounts(const RuleOperand &list) {
   return emitSum(list.index, checkedSum);
 }
 
+void ShapeEvaluator::requireDistinct(const Size &count,
+                                     ArrayRef<RuleOperand> reads,
+                                     const SizeMap &getKey,
+                                     const Twine &message) {
+  SizeMap lookUp =
+      fault || count.known == 0 ? nullptr : emitFirstPositions(count, getKey);
+  DenseMap<uint64_t, int64_t> constants;
+  auto findFirst = [&](const Size &key, const Size &position) -> Size {
+    if (key.known && position.known)
+      return constants.try_emplace(*key.known + 1, *position.known)
+          .first->second;
+    if (lookUp)
+      return lookUp(key);
+    auto search = [&](Size other, Shape first) -> Shape {
+      Size found = select(equal(getKey(other), key), other, position);
+      return {min(first[0], found)};
+    };
+    return loop(select(equal(key, -1), 0, position), reads, {position},
+                search)[0];
+  };
+  forEach(count, reads, [&](Size position) {
+    Size key = getKey(position), first = findFirst(key, position);
+    Condition isNone = equal(key, -1);
+    require(either(isNone, equal(first, position)), message,
+            {first, position, key});
+  });
+}
+
 //===----------------------------------------------------------------------===//
 // Results
 //===----------------------------------------------------------------------===//
