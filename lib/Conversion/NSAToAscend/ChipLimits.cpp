@@ -12,7 +12,6 @@
 #include "Dialect/NSA/IR/OpList.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Support/DebugStringHelper.h"
-#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -29,9 +28,6 @@ static ArrayRef<OpSupport> getAllSupport() {
     SmallVector<OpSupport> rows;
     forEachOpWith<RunsOnAscend>([&](auto op) {
       rows.push_back({op.getAscendSupport(), op.getOperationName()});
-    });
-    llvm::sort(rows, [](const OpSupport &lhs, const OpSupport &rhs) {
-      return lhs.name < rhs.name;
     });
     return rows;
   }();
@@ -106,6 +102,14 @@ static std::string listChips(function_ref<bool(Chip)> isListed) {
       ", ");
 }
 
+Size nsa::getHighestRank(TypeRange types) {
+  int64_t rank = 0;
+  for (Type type : types)
+    if (auto ranked = dyn_cast<RankedTensorType>(type))
+      rank = std::max(rank, ranked.getRank());
+  return rank;
+}
+
 Chip nsa::getChipFor(ShapeRuleOpInterface op) {
   if (std::optional<Chip> chip = getTargetChip(op))
     return *chip;
@@ -178,16 +182,10 @@ void nsa::printAscendSupportMatrix(raw_ostream &os) {
       os << ' ' << (types.empty() ? "no" : types) << " |";
   }
 
-  os << "\n\n| Op | Quantity | Limit |\n|---|---|---|\n";
-  for (const OpSupport &support : getAllSupport()) {
-    llvm::MapVector<StringRef, SmallVector<std::string>> rows;
+  os << "\n\n| Op | Quantity | Limit | If broken |\n|---|---|---|---|\n";
+  for (const OpSupport &support : getAllSupport())
     for (const Limit &limit : support.limits)
-      rows[limit.quantity.name.rtrim(',')].push_back(
-          limit.describe() +
-          (limit.severity == Limit::Binding ? "" : " (warning)"));
-    std::string op = (" `" + support.name + "`").str();
-    for (const auto &[quantity, limits] : rows)
-      os << '|' << std::exchange(op, "") << " | " << quantity << " | "
-         << llvm::join(limits, ", ") << " |\n";
-  }
+      os << "| `" << support.name << "` | " << limit.quantity.name << " | "
+         << limit.describe() << " | "
+         << (limit.severity == Limit::Binding ? "error" : "warning") << " |\n";
 }

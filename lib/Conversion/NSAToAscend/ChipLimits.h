@@ -51,14 +51,7 @@ struct AscendSupport {
 inline constexpr StringLiteral kHalfTypes = "f16, bf16";
 inline constexpr StringLiteral kFloatTypes = "f16, bf16, f32";
 
-inline constexpr Quantity kBlockSize{"'block_size'"}, kStride{"'stride'"};
-
-/// The rank of the first result, or 0 if that is unknown.
-inline constexpr Quantity kRank{
-    "the rank", [](ShapeEvaluator &evaluator, Operation *) -> Size {
-      const std::optional<Shape> &shape = evaluator.getResults()[0].shape;
-      return shape ? static_cast<int64_t>(shape->size()) : 0;
-    }};
+Size getHighestRank(TypeRange types);
 
 /// The chip of the module around `op`, or else the first that has a kernel for
 /// it.

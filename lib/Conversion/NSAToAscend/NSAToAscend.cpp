@@ -93,7 +93,6 @@ struct ConvertNSAToAscend final
     lowerExpectations(getOperation());
     if (failed(lowerTosa()))
       return signalPassFailure();
-    simplifyTileLoops(getOperation());
     FailureOr<SmallVector<Operation *>> functions =
         collectFunctions(getOperation());
     if (failed(functions))

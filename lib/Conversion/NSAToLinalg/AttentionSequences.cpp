@@ -19,7 +19,7 @@ AttentionSequences::AttentionSequences(const AttentionView &op, CodeBuilder &b,
     pageSize = sizes.max(v[1], 1);
 }
 
-Values AttentionSequences::forEach(ValueRange state, Step step) const {
+Values AttentionSequences::forEach(ValueRange state, Step step) {
   if (!op.lens)
     return step({0, 0, tokens, 0, 0, op.keys.countRows(sizes, tokens)}, state);
   auto visit = [&](Value number, ValueRange carried) {
@@ -46,7 +46,7 @@ Values AttentionSequences::forEach(ValueRange state, Step step) const {
   return llvm::to_vector(llvm::drop_begin(carried, 3));
 }
 
-Value AttentionSequences::getScale() const {
+Value AttentionSequences::getScale() {
   if (op.scale)
     return arith::ConstantOp::create(b, op.scale);
   Value size =
@@ -58,7 +58,7 @@ Value AttentionSequences::getScale() const {
 }
 
 std::pair<Value, Value> AttentionSequences::locateKey(const Size &sequence,
-                                                      const Size &key) const {
+                                                      const Size &key) {
   Value column = b.div(key, pageSize);
   return {
       sizes.readEntry(op.pages->getOperandNumber(), {sequence, column}).value,

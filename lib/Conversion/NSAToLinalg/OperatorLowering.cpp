@@ -8,14 +8,6 @@
 using namespace mlir;
 using namespace mlir::nsa;
 
-OpOperand *nsa::getUpdatedOperand(Operation *op) {
-  if (auto fill = dyn_cast<FillDiagonalV2Op>(op))
-    return &fill.getXMutable();
-  if (auto update = dyn_cast<CompressWithCacheOp>(op))
-    return &update.getCacheMutable();
-  return nullptr;
-}
-
 static Value getSharpestSource(Value value) {
   while (auto cast = value.getDefiningOp<tensor::CastOp>()) {
     if (!tensor::preservesStaticInformation(cast.getType(),
@@ -61,13 +53,7 @@ static Values createTrivialResults(Operation *op, TensorBuilder &b,
     TensorType type = result.getType();
     return isVast(type) || llvm::is_contained(type.getShape(), 0);
   };
-  // An empty pool of pages leaves a cache as it is, and `lse` at -inf.
-  bool mayHavePools = isa<CompressAttentionOp, CompressWithCacheOp,
-                          SelectedAttentionOp, WindowAttentionOp>(op);
-  bool hasNoTerms = llvm::any_of(op->getOperandTypes(), [&](Type type) {
-    bool isPool = mayHavePools && cast<TensorType>(type).getRank() == 4;
-    return !isPool && isVast(type);
-  });
+  bool hasNoTerms = llvm::any_of(op->getOperandTypes(), isVast);
   if (!sizes.getFault() && !hasNoTerms &&
       !llvm::all_of(sizes.getResults(), isEmpty))
     return {};

@@ -5,6 +5,12 @@
 using namespace mlir;
 using namespace mlir::nsa;
 
+static DeviceView allocateRows(const DeviceView &model, const Size &rows) {
+  Shape shape(model.getSizes());
+  shape.front() = rows;
+  return DeviceView::allocate(model.getHost(), model.getElementType(), shape);
+}
+
 static DeviceView pickRows(const DeviceView &x, const DeviceView &rows,
                            const Size &count) {
   return rows ? gatherRows(x, rows) : x.slice(0, 0, count);
@@ -14,14 +20,14 @@ DeviceView RowMap::pack(const DeviceView &tensor) const {
   DeviceView picked = pickRows(tensor, opRows, count);
   if (!kernelRows)
     return picked;
-  DeviceView packed = tensor.allocateRows(total);
+  DeviceView packed = allocateRows(tensor, total);
   packed.fill(0);
   scatterRows(picked, kernelRows, packed);
   return packed;
 }
 
 DeviceView RowMap::allocateFor(const DeviceView &result) const {
-  return opRows || kernelRows ? result.allocateRows(total)
+  return opRows || kernelRows ? allocateRows(result, total)
                               : result.slice(0, 0, count);
 }
 

@@ -11,10 +11,7 @@ namespace mlir::nsa {
 /// types. The op may be on tensors, or on scalars in the body of a linalg op.
 bool hasElementwiseOperator(Operation *op);
 
-/// The words for an op of which that is not true.
-std::string describeMissingOperator(Operation *op);
-
-/// Queues the operator of `op`.
+/// Queues that operator.
 DeviceView applyElementwise(Operation *op, ArrayRef<DeviceView> operands);
 
 /// The one value of all elements of `tensor`, or null if none is known.
