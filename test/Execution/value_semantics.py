@@ -16,6 +16,7 @@ TYPES = "!t, tensor<f32>, i1, index"
 X, MARKED_X = [[5, 6], [7, 8]], [[-1, 6], [7, -1]]
 OWN, MARKED_OWN = [[7, 8], [7, 8]], [[-1, 8], [7, -1]]
 
+ROW = "tensor<1x2xf32>"
 FILL = ": (!t, tensor<f32>) -> !t"
 LAST_ROW_TWICE = "nsa.feeds_repeat %x, %times output_size(2) : (!t, tensor<2xi32>) -> !t"
 PROLOGUE = f"""
@@ -198,6 +199,37 @@ ON_THE_CPU = {
         [[7, 7], [8, 8]],
         OWN,
     ),
+    "forall_inserts_a_row_that_it_has_replaced": Case(
+        f"""%written, %kept = scf.forall (%i) in (%two)
+            shared_outs(%a = %x, %b = %own) -> (!t, !t) {{
+          %of_a = tensor.extract_slice %a[%i, 0] [1, 2] [1, 1] : !t to {ROW}
+          %of_b = tensor.extract_slice %b[%i, 0] [1, 2] [1, 1] : !t to {ROW}
+          scf.forall.in_parallel {{
+            tensor.parallel_insert_slice %of_b into %a[%i, 0] [1, 2] [1, 1] : {ROW} into !t
+            tensor.parallel_insert_slice %of_a into %b[%i, 0] [1, 2] [1, 1] : {ROW} into !t
+          }}
+        }}""",
+        OWN,
+        X,
+    ),
+    "forall_inserts_what_overlaps_its_place": Case(
+        """%flat = tensor.collapse_shape %x [[0, 1]] : !t into !flat
+        %c3 = arith.addi %two, %c1 : index
+        %one = arith.subi %two, %c1 : index
+        %moved = scf.forall (%i) in (%one) shared_outs(%a = %flat) -> !flat {
+          %front = tensor.extract_slice %a[0] [%c3] [1] : !flat to tensor<?xf32>
+          scf.forall.in_parallel {
+            tensor.parallel_insert_slice %front into %a[1] [%c3] [1] : tensor<?xf32> into !flat
+          }
+        }
+        %any = tensor.cast %moved : !flat to tensor<4xf32>
+        %square = tensor.expand_shape %any [[0, 1]] output_shape [2, 2]
+            : tensor<4xf32> into tensor<2x2xf32>
+        %written = tensor.cast %square : tensor<2x2xf32> to !t
+        %kept = tensor.cast %x : !t to !t""",
+        [[5, 5], [6, 7]],
+        X,
+    ),
     "branch_passes_twice": marking(
         """cf.cond_br %yes, ^join(%own, %own : !t, !t), ^other
         ^other:
@@ -209,7 +241,8 @@ ON_THE_CPU = {
 
 def module(cases, dynamic):
     """A function for each case, and `@main`, which returns the results of all."""
-    text = f"!t = tensor<{'?x?' if dynamic else '2x2'}xf32>\n{CALLEES}"
+    text = f"!t = tensor<{'?x?' if dynamic else '2x2'}xf32>\n"
+    text += f"!flat = tensor<{'?' if dynamic else 4}xf32>\n{CALLEES}"
     calls, results = "", []
     for name, case in cases.items():
         text += f"func.func private @{name}({PARAMETERS}) -> (!t, !t) {{{PROLOGUE}\n{case.body}\n"

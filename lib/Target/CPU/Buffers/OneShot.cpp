@@ -25,6 +25,7 @@
 #include "mlir/Dialect/Tensor/IR/TensorInferTypeOpInterfaceImpl.h"
 #include "mlir/Dialect/Tensor/Transforms/BufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/Tensor/Transforms/SubsetInsertionOpInterfaceImpl.h"
+#include "mlir/Interfaces/SubsetOpInterface.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -160,6 +161,43 @@ findHiddenAliases(ModuleOp module, bufferization::OneShotAnalysisState &state) {
   return shared;
 }
 
+/// The sources of `tensor.parallel_insert_slice` that need a copy. They stand
+/// in a graph region, where the analysis takes every read to come before every
+/// write. But they become copies that run in order.
+static SmallVector<std::pair<OpOperand *, Value>>
+findOverwrittenSources(ModuleOp module,
+                       bufferization::OneShotAnalysisState &state) {
+  auto areEquivalent = [&](Value a, Value b) {
+    return state.areEquivalentBufferizedValues(a, b);
+  };
+  SmallVector<std::pair<OpOperand *, Value>> overwritten;
+  module.walk([&](scf::InParallelOp terminator) {
+    Values written;
+    for (auto insert :
+         terminator.getBody()->getOps<tensor::ParallelInsertSliceOp>()) {
+      OpOperand &source = insert.getSourceMutable();
+      auto isAliasOf = [&](Value tensor) {
+        return [&, tensor](Value other) {
+          return state.areAliasingBufferizedValues(tensor, other);
+        };
+      };
+      // A tile that was computed in its own place is not copied at all.
+      auto isOwnPlace = [&](Value tensor) {
+        return cast<SubsetInsertionOpInterface>(*insert).isEquivalentSubset(
+            tensor, areEquivalent);
+      };
+      Values others = llvm::filter_to_vector(
+          state.findValueInReverseUseDefChain(&source, isOwnPlace),
+          std::not_fn(isOwnPlace));
+      if (llvm::any_of(written, isAliasOf(source.get())) ||
+          llvm::any_of(others, isAliasOf(insert.getDest())))
+        overwritten.emplace_back(&source, source.get());
+      written.push_back(insert.getDest());
+    }
+  });
+  return overwritten;
+}
+
 static bufferization::OneShotBufferizationOptions getOneShotOptions() {
   bufferization::OneShotBufferizationOptions options;
   options.bufferizeFunctionBoundaries = true;
@@ -193,12 +231,16 @@ LogicalResult nsa::runOneShotBufferize(ModuleOp module, bool copiesOnWrite) {
             analysis.isValueWritten(argument))
           written.emplace_back(function, argument.getArgNumber());
 
-  auto hiddenAliases = findHiddenAliases(module, analysis);
+  auto missedCopies = findHiddenAliases(module, analysis);
+  missedCopies.append(findOverwrittenSources(module, analysis));
   bufferization::BufferizationState state;
   if (failed(bufferization::insertTensorCopies(module, analysis, state)))
     return failure();
-  for (auto [operand, tensor] : hiddenAliases) {
-    CodeBuilder b(operand->getOwner());
+  for (auto [operand, tensor] : missedCopies) {
+    Operation *user = operand->getOwner();
+    CodeBuilder b(isa<scf::InParallelOp>(user->getParentOp())
+                      ? user->getParentOp()
+                      : user);
     if (operand->get() == tensor)
       operand->set(bufferization::AllocTensorOp::create(
           b, cast<RankedTensorType>(tensor.getType()), ValueRange(), tensor));
