@@ -1,0 +1,17 @@
+list(APPEND CMAKE_MODULE_PATH ${LLVM_CMAKE_DIR} ${MLIR_CMAKE_DIR})
+include(TableGen)
+include(AddLLVM)
+include(AddMLIR)
+
+include_directories(SYSTEM ${MLIR_INCLUDE_DIRS} ${CMAKE_CURRENT_BINARY_DIR})
+include_directories(${NSA_INCLUDE_DIRS})
+set(LLVM_TARGET_DEFINITIONS HostOps.td)
+mlir_tablegen(HostDialect.h.inc -gen-dialect-decls -dialect=host)
+mlir_tablegen(HostDialect.cpp.inc -gen-dialect-defs -dialect=host)
+mlir_tablegen(HostOps.h.inc -gen-op-decls)
+mlir_tablegen(HostOps.cpp.inc -gen-op-defs)
+add_public_tablegen_target(HostOpsIncGen)
+
+add_executable(host-opt host-opt.cpp)
+add_dependencies(host-opt HostOpsIncGen)
+target_link_libraries(host-opt PRIVATE NSA::NSA)
