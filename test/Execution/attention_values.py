@@ -9,7 +9,7 @@ from nsa_testing.program import Program, Typing
 from nsa_testing.selection import Checks
 from nsa_testing.tensors import BF16, F32, I32, I64, Tensor
 from nsa_testing.thinning import thinned
-from nsa_testing.tools import check_program, check_thread_counts, run_program
+from nsa_testing.tools import check_program, run_program
 from numpy.testing import assert_allclose, assert_array_equal
 
 checks = Checks(__doc__)
@@ -30,9 +30,9 @@ def rows(tensor, begin, end):
     return Tensor(tensor.element, tensor.stored[begin:end])
 
 
-def run(program, runner=check_program, typing=TYPING):
+def run(program, runner=check_program, typing=TYPING, flags=()):
     """The contents of each value that the program returns."""
-    outputs = runner(program, typing)
+    outputs = runner(program, typing, *flags)
     return {value: tensor.values for value, tensor in zip(program.outputs, outputs, strict=True)}
 
 
@@ -93,8 +93,7 @@ def four_queries_of_one_token():
     q, k, program = column(0, 0, 0, 0), column(1, 2, 3, 4), Program()
     blocks = Tensor.of(I32, np.zeros((4, 1, 1)))
     *_, dv = add_with_gradient(program, SelectedAttention(1), column(1, 1, 1, 1), q, k, k, blocks)
-    assert_array_equal(run(program)[dv].ravel(), [4, 0, 0, 0])
-    check_thread_counts(program, Typing.DYNAMIC, [3])
+    assert_array_equal(run(program, flags=["--threads=3"])[dv].ravel(), [4, 0, 0, 0])
 
 
 @checks.test

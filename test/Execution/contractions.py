@@ -3,11 +3,12 @@
 
 import platform
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
+from nsa_testing.machines import check_machines
 from nsa_testing.selection import Checks
 from nsa_testing.tensors import BF16, F16, F32, F64, I8, I32, ElementType, Tensor, tensor_type
-from nsa_testing.thinning import thinned
 from nsa_testing.tools import nsa_run
 
 PLAIN, TRANSPOSED_B, TRANSPOSED_A = "mk,kn->mn", "mk,nk->mn", "km,kn->mn"
@@ -108,7 +109,9 @@ func.func private @{name}(%a: {a}, %b: {b}, %c: {c}, %bias: {bias}) -> {c} {{
         broadcast = [axis for axis, dim in enumerate(out) if dim not in named]
 
         def contract(x, y):
-            return np.expand_dims(np.einsum(f"{lhs},{rhs}->{named}", x, y), broadcast)
+            return np.expand_dims(
+                np.einsum(f"{lhs},{rhs}->{named}", x, y, optimize=True), broadcast
+            )
 
         if self.from_zero:
             start = np.zeros_like(start)
@@ -198,8 +201,8 @@ LAYERS = [
 
 checks = Checks(__doc__)
 for label, products in (("forms", FORMS), ("types", TYPES), ("layers", LAYERS)):
-    checks.run(f"static {label}", lambda products=products: run(products))
-    checks.run(f"dynamic {label}", lambda products=products: run(products[::2], "--dynamic"))
+    checks.run(f"static {label}", partial(run, products))
+    checks.run(f"dynamic {label}", partial(run, products[::2], "--dynamic"))
 
 
 @checks.test
@@ -222,16 +225,10 @@ def dynamic_sizes():
     )
 
 
-@checks.test
-def same_bits_on_any_threads():
-    sizes = [(300, 401, 270), (600, 3, 2100), (5000, 20, 20), (300, 17, 600)]
-    products = [Product(formula, s) for formula in (PLAIN, TRANSPOSED_B) for s in sizes]
-    serial = run(products, "--dynamic", "--threads=1")
-    for threads in thinned([3], [2, 3]):
-        parallel = run(products, "--dynamic", f"--threads={threads}")
-        for product, one, many in zip(products, serial, parallel, strict=True):
-            assert one.same_bits(many), f"{product} changes with {threads} threads"
-
+LARGE = [(300, 401, 270), (600, 3, 2100), (5000, 20, 20), (300, 17, 600)]
+THREADED = [Product(formula, sizes) for formula in (PLAIN, TRANSPOSED_B) for sizes in LARGE]
+THREADED += [Product(TRANSPOSED_B, sizes, factor=BF16) for sizes in LARGE[:2]]
+check_machines(checks, "products", partial(run, THREADED, "--dynamic"), threads=3)
 
 if platform.machine() == "x86_64":
     checks.run("sse2 static", lambda: run(TYPES[:3] + LAYERS[:1], "--cpu=x86-64"))

@@ -4,9 +4,9 @@
 import itertools
 import platform
 import unittest
-from pathlib import Path
 
 from nsa_testing.cases import all_cases
+from nsa_testing.machines import can_run
 from nsa_testing.program import Program, Typing
 from nsa_testing.thinning import sample
 from nsa_testing.tools import check_program
@@ -25,7 +25,7 @@ class OlderCpusTest(unittest.TestCase):
         check_program(some_cases(1), Typing.DYNAMIC, "--cpu=x86-64-v2")
 
     def test_avx2_partly_dynamic(self):
-        if "avx2" not in Path("/proc/cpuinfo").read_text():
+        if not can_run("x86-64-v3"):
             self.skipTest("the host lacks AVX2")
         check_program(some_cases(2), Typing.MIXED, "--cpu=x86-64-v3")
 

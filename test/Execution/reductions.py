@@ -3,8 +3,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+from nsa_testing.machines import check_machines
 from nsa_testing.selection import Checks
 from nsa_testing.tensors import BF16, F32, F64, I8, I64, ElementType, Tensor, tensor_type
 from nsa_testing.tools import nsa_run
@@ -220,16 +222,6 @@ def fast_math_keeps_a_sum_in_f64():
 
 
 @checks.test
-def same_bits_on_any_threads():
-    inputs = [normal(401, 523), normal(2, 300_001)]
-    cases = [*each_kind(inputs[0]), transposition(inputs[0], 1, 0), sum_along(1, inputs[1])]
-    serial = run(cases, "--threads=1")
-    for threads in (2, 3):
-        for case, one, many in zip(cases, serial, run(cases, f"--threads={threads}"), strict=True):
-            assert one.same_bits(many), f"{case.name} changes with {threads} threads"
-
-
-@checks.test
 def strided_slice_of_a_filled_diagonal():
     """A view that skips columns must not be taken for a dense buffer."""
     module = """!t = tensor<?x?xf32>
@@ -246,4 +238,7 @@ def strided_slice_of_a_filled_diagonal():
         np.testing.assert_array_equal(column.values, [[0], [4], [7]])
 
 
+LARGE = normal(401, 523)
+THREADED = [*each_kind(LARGE), transposition(LARGE, 1, 0), sum_along(1, normal(2, 300_001))]
+check_machines(checks, "reductions", partial(run, THREADED), threads=17)
 checks.finish()

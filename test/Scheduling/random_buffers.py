@@ -3,14 +3,14 @@
 
 import numpy as np
 from nsa_testing.campaign import run_campaign
-from nsa_testing.program import Program, Typing
-from nsa_testing.schedules import Dice
+from nsa_testing.program import Typing
+from nsa_testing.random_programs import Dice, program_of_each_op
 from nsa_testing.tensors import Tensor
 from nsa_testing.upstream import LOWER_TO_LLVM, run_upstream
 
 
 def find_faults(seed):
-    program = Program(Dice(seed).one_of_each_op(), seed)
+    program = program_of_each_op(Dice(seed, unit=1))
     # These update an operand that is needed again, and must leave it as it was.
     for step in program.steps[:]:
         if step.op.name in ("nsa.fill_diagonal_v2", "nsa.compress_with_cache"):

@@ -6,44 +6,37 @@ import math
 import re
 
 from nsa_testing.campaign import run_campaign
-from nsa_testing.program import Program, Typing
+from nsa_testing.program import Typing
+from nsa_testing.random_programs import Dice, program_of_each_op
 from nsa_testing.ranks import run_on_ranks
-from nsa_testing.schedules import Dice
+from nsa_testing.schedules import declare_grid, split_axes
 
 GRIDS = ((2,), (2, 2), (2,), (3,))
-
-
-def random_splits(dice, grid, shape):
-    """Mostly the heads, which are second to last, but also what no op can split."""
-    splits = [[] for _ in shape]
-    for axis in dice.rng.permutation(len(grid)).tolist() if shape else []:
-        dim = dice.pick([max(len(shape) - 2, 0), len(shape) - 1, dice.number(0, len(shape) - 1)])
-        if shape[dim] % math.prod(grid[a] for a in [*splits[dim], axis]) == 0:
-            splits[dim].append(axis)
-    return splits or [[]]
 
 
 def annotate(dice, program, grid):
     """Gives one tensor of each op a sharding, and sometimes a second."""
     lines, types = program.text(Typing.MIXED).splitlines(), program.types(Typing.MIXED)
+    annotated = set()
     for number, step in enumerate(program.steps):
-        chosen = {dice.pick(step.operands[:3]), dice.pick([step.operands[0], step.results[0]])}
-        for value in sorted(chosen, key=lambda value: value.name):
+        chosen = {dice.choice(step.operands[:3]), dice.choice([step.operands[0], step.results[0]])}
+        for value in sorted(chosen - annotated, key=lambda value: value.name):
+            annotated.add(value)
             at = next(i for i, line in enumerate(lines) if line.startswith(f"  %r{number}_0"))
             at += value in step.results
-            name, splits = value.name, random_splits(dice, grid, value.tensor.shape)
+            name, splits = value.name, split_axes(dice, grid, value.tensor.shape)
             lines[at:] = [
                 f"  {name}_how = shard.sharding @grid split_axes = {splits} : !shard.sharding",
                 f"  {name}_split = shard.shard {name} to {name}_how : {types[value]}",
                 *(re.sub(rf"{name}\b", f"{name}_split", line) for line in lines[at:]),
             ]
-    return f"shard.grid @grid(shape = {'x'.join(map(str, grid))})\n" + "\n".join(lines)
+    return declare_grid(grid) + "\n".join(lines)
 
 
 def find_faults(seed):
     grid = GRIDS[seed % len(GRIDS)]
     dice = Dice(seed, unit=math.prod(grid))
-    program = Program(dice.one_of_each_op(), seed)
+    program = program_of_each_op(dice)
     inputs = [value.tensor for value in program.inputs]
     elements = [value.tensor.element for value in program.outputs]
     module = annotate(dice, program, grid)

@@ -1,13 +1,15 @@
 # RUN: %python %s
 """Each op agrees with the NumPy reference under random tile sizes and fusions."""
 
-from nsa_testing.attention_cases import SMALL, Batch, branch_case, branch_gradient_case
-from nsa_testing.campaign import run_campaign
-from nsa_testing.ops import Compress, GeluGrad
-from nsa_testing.program import Program, Typing
-from nsa_testing.schedules import Dice, fuse, match, tagged_text, tile, with_script
+from nsa_testing.campaign import TALLY, run_campaign
+from nsa_testing.ops import OP_NAMES, GeluGrad
+from nsa_testing.program import Typing
+from nsa_testing.random_programs import Dice, program_of_each_op
+from nsa_testing.schedules import fuse, match, tagged_text, tile, tile_sizes, with_script
 from nsa_testing.tensors import F32, Tensor
 from nsa_testing.tools import nsa_opt, nsa_run
+
+CHAINS = 3
 
 
 def check(program, typing, script, *passes):
@@ -19,55 +21,40 @@ def check(program, typing, script, *passes):
     program.check(nsa_run(tiled, inputs, elements, *flags))
 
 
-def tile_each_op(dice, seed):
-    program, script = Program(dice.one_of_each_op(), seed), []
-    for number, step in enumerate(program.steps):
-        script += match(number), tile(number, dice.tile_sizes(step), dice.pick(["for", "forall"]))
-    return program, script
+def tile_each_op(seed):
+    dice, script = Dice(seed, unit=1), []
+    for number, step in enumerate(program_of_each_op(dice).steps):
+        how = dice.choice(["for", "forall"])
+        script += match(number), tile(number, tile_sizes(dice, step), how)
+    return dice.program, script
 
 
-def fuse_chains(dice, seed):
+def fuse_chains(seed):
     """Every result is returned too, so the reference sees each op's real operands."""
-    program, script = Program(seed=seed), []
-
-    def schedule(first):
-        last = len(program.steps) - 1
-        how = dice.pick(["forall", "for", "fuse"])
-        script.extend(map(match, range(first, last + 1)))
-        script.append(tile(last, dice.tile_sizes(program.steps[last]), how))
+    dice, script = Dice(seed, element=F32, unit=1), []
+    steps = dice.program.steps
+    for name in dice.sample(OP_NAMES, CHAINS):
+        first = len(steps)
+        results = [value for value in dice.add(name).results if value.tensor.element == F32]
+        if len(steps) == first + 1 or dice.chance(0.5):
+            value = dice.choice(results)
+            dice.program.add(GeluGrad(), Tensor.normal(dice.rng, F32, value.tensor.shape), value)
+        last, how = len(steps) - 1, dice.choice(["forall", "for", "fuse"])
+        script += map(match, range(first, last + 1))
+        script.append(tile(last, tile_sizes(dice, steps[last]), how))
         loop = f"%loops{last}#1"
         for producer in reversed(range(first, last) if how != "fuse" else []):
             script.append(fuse(producer, loop))
             loop = f"%fused{producer}#1"
-
-    for op, operands in dice.one_of_each_op():
-        if dice.pick([True, False, False]) and operands[0].element == F32:
-            first = len(program.steps)
-            results = program.add(op, *operands)
-            value = dice.pick([value for value in results if value.tensor.element == F32])
-            program.add(GeluGrad(), value, Tensor.normal(dice.rng, F32, value.tensor.shape))
-            schedule(first)
-
-    first = len(program.steps)
-    batch = Batch(dice.lengths(), dice.size(3), dice.pick([2, 3, 4]), 6, 5)
-    selected, (q, k, v, _, lens) = branch_case(dice.rng, SMALL[1], batch)
-    weights = Tensor.normal(dice.rng, F32, (4, batch.key_heads))
-    (kc,), (vc,) = (program.add(Compress(4, 2), x, weights, lens) for x in (k, v))
-    *_, blocks = program.add(SMALL[0], q, kc, vc, lens)
-    forward = selected, [q, k, v, blocks, lens]
-    results = program.add(selected, *forward[1])
-    if dice.pick([True, False]):
-        op, operands = branch_gradient_case(dice.rng, forward, results)
-        program.add(op, *operands)
-    schedule(first)
-    return program, script
+    return dice.program, script
 
 
 def find_faults(seed):
-    typings = (Typing.STATIC, Typing.MIXED) if seed % 2 else (Typing.MIXED, Typing.STATIC)
+    typings = (Typing.MIXED, Typing.STATIC) if seed % 2 else (Typing.STATIC, Typing.MIXED)
     passes = ("--canonicalize", "--cse") if seed % 4 < 3 else ()
     for make, typing in zip((tile_each_op, fuse_chains), typings, strict=True):
-        program, script = make(Dice(seed), seed)
+        program, script = make(seed)
+        TALLY[f"programs: {make.__name__}"] += 1
         try:
             check(program, typing, script, *passes)
         except AssertionError as fault:

@@ -49,12 +49,16 @@ class Rounded:
     def nearest(self) -> Tensor:
         return Tensor.of(self.element, self.exact)
 
+    @property
+    def bound(self) -> Array:
+        finite = np.where(np.isfinite(self.exact), self.exact, 0)
+        return self.element.ulp(finite) + self.scale * 2.0**-18
+
     def check(self, actual: Tensor) -> None:
-        element, exact, found = self.element, self.exact, actual.values
+        element, exact, found, bound = self.element, self.exact, actual.values, self.bound
         _check_type(actual, tensor_type(exact.shape, element))
         finite = np.isfinite(exact)
         with np.errstate(invalid="ignore"):
-            bound = element.ulp(np.where(finite, exact, 0)) + self.scale * 2.0**-18
             close = np.abs(found - exact) <= bound
             overflowed = (found == np.copysign(np.inf, exact)) & (
                 np.abs(exact) + bound > element.largest

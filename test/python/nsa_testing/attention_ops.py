@@ -12,6 +12,8 @@ from . import attention_reference as reference
 from .accuracy import Chosen, Expectation, Near, Rounded
 from .tensors import BF16, F16, F32, Array, Tensor
 
+NSA_CHIPS = ("ascend910b", "ascend910_93")
+
 # Shares of the exact tensor's largest magnitude, or of 1.
 TOLERANCES = {F32: 2e-5, F16: 3e-3, BF16: 2e-2}
 LSE_TOLERANCE = 1e-3
@@ -54,7 +56,8 @@ class AttentionOp:
         return [int(value) for value in values]
 
     def runs_on(self, chip: str, *operands: Tensor) -> bool:
-        return False
+        """Only the chip and the type: the caller keeps the sizes within the limits."""
+        return chip in NSA_CHIPS and operands[0].element in (F16, BF16)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -184,6 +187,9 @@ class CompressWithCache(AttentionOp):
     @property
     def keywords(self) -> list[str]:
         return ["pages"]
+
+    def runs_on(self, chip: str, *operands: Tensor) -> bool:
+        return super().runs_on(chip, *operands) and self.stride <= self.block_size
 
     def expect(self, *operands: Tensor) -> list[Expectation]:
         x, w, cache, slots, lens, table = operands

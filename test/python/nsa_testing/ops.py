@@ -9,10 +9,25 @@ import numpy as np
 
 from . import reference
 from .accuracy import Bits, Expectation, Rounded
-from .attention_ops import Branch, CompressWithCache
+from .attention_ops import NSA_CHIPS, Branch, CompressWithCache
 from .tensors import BF16, F16, Array, ElementType, Tensor
 
-CHIPS = ("ascend910b", "ascend910_93", "ascend950", "ascend310p")
+CHIPS = (*NSA_CHIPS, "ascend950", "ascend310p")
+STREAMING_OPS = ("compress", "compress_grad", "gelu_grad_v2", "fill_diagonal_v2", "feeds_repeat")
+ATTENTION_OPS = (
+    *(f"{b}_attention{grad}" for b in ("compress", "selected", "window") for grad in ("", "_grad")),
+    "compress_with_cache",
+)
+OP_NAMES = tuple(f"nsa.{name}" for name in STREAMING_OPS + ATTENTION_OPS)
+
+
+def chip_has(chip: str | None, name: str, element: ElementType) -> bool:
+    """The first table of the manual's support matrix. No chip is the CPU."""
+    if chip == "ascend310p" and (element == BF16 or name == FeedsRepeat.name):
+        return False
+    if name in (GeluGrad.name, FillDiagonal.name, FeedsRepeat.name):
+        return True
+    return chip is None or (chip in NSA_CHIPS and element in (F16, BF16))
 
 
 @dataclass(frozen=True)
@@ -44,8 +59,7 @@ class Compress:
 
     def runs_on(self, chip: str, *operands: Tensor) -> bool:
         return (
-            chip in ("ascend910b", "ascend910_93")
-            and operands[0].element in (F16, BF16)
+            chip_has(chip, self.name, operands[0].element)
             and self.block_size % 16 == self.stride % 16 == 0
             and self.stride <= self.block_size <= 128
             and 0 < operands[0].shape[-2] <= 128
@@ -71,10 +85,6 @@ class CompressGrad(Compress):
         return [Rounded(x.element, dx, dx_scale), Rounded(x.element, dw, dw_scale)]
 
 
-def _elementwise_runs_on(chip: str, element: ElementType, rank: int) -> bool:
-    return rank <= 8 and (chip, element) != ("ascend310p", BF16)
-
-
 @dataclass(frozen=True)
 class GeluGrad:
     name: ClassVar[str] = "nsa.gelu_grad_v2"
@@ -91,9 +101,8 @@ class GeluGrad:
     def runs_on(self, chip: str, *operands: Tensor) -> bool:
         dy, x = operands
         shape = np.broadcast_shapes(dy.shape, x.shape)
-        return _elementwise_runs_on(chip, x.element, len(shape)) and (
-            chip == "ascend950" or shape == x.shape
-        )
+        broadcasts = chip == "ascend950" or shape == x.shape
+        return chip_has(chip, self.name, x.element) and len(shape) <= 8 and broadcasts
 
 
 @dataclass(frozen=True)
@@ -111,7 +120,7 @@ class FillDiagonal:
         return [Bits(Tensor(x.element, filled.view(x.element.storage)))]
 
     def runs_on(self, chip: str, *operands: Tensor) -> bool:
-        return _elementwise_runs_on(chip, operands[0].element, len(operands[0].shape))
+        return chip_has(chip, self.name, operands[0].element) and len(operands[0].shape) <= 8
 
 
 @dataclass(frozen=True)
@@ -128,7 +137,7 @@ class FeedsRepeat:
         return [Bits(Tensor(feeds.element, rows))]
 
     def runs_on(self, chip: str, *operands: Tensor) -> bool:
-        return chip != "ascend310p"
+        return chip_has(chip, self.name, operands[0].element)
 
 
 Op = Compress | GeluGrad | FillDiagonal | FeedsRepeat | Branch | CompressWithCache

@@ -60,7 +60,7 @@ def contents(operand: Operand) -> Tensor:
     return operand if isinstance(operand, Tensor) else operand.tensor
 
 
-def _expect(op: Op, operands: Iterable[Tensor]) -> list[Expectation]:
+def expect(op: Op, operands: Iterable[Tensor]) -> list[Expectation]:
     with np.errstate(invalid="ignore", over="ignore"):
         return op.expect(*operands)
 
@@ -128,7 +128,7 @@ class Program:
         as an intermediate.
         """
         values = [self._value(operand) for operand in operands]
-        step = Step(op, values, [], _expect(op, map(contents, operands)))
+        step = Step(op, values, [], expect(op, map(contents, operands)))
         for i, expected in enumerate(step.expected):
             step.results.append(Value(f"%r{len(self.steps)}_{i}", expected.nearest))
             if not (hide_copies and isinstance(expected, Bits)):
@@ -198,7 +198,7 @@ class Program:
         for step in self.steps:
             expectations = step.expected
             if any(seen[value] is not value.tensor for value in step.operands):
-                expectations = _expect(step.op, (seen[value] for value in step.operands))
+                expectations = expect(step.op, (seen[value] for value in step.operands))
             for result, expected in zip(step.results, expectations, strict=True):
                 seen[result] = returned.get(result) or expected.nearest
                 try:

@@ -1,115 +1,44 @@
-"""Random programs of all twelve ops, and transform scripts that tile and fuse them."""
+"""Random transform scripts that tile and fuse, and random shardings."""
 
 from __future__ import annotations
 
+import math
+import random
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import TypeVar
+from collections.abc import Sequence
 
-import numpy as np
-
-from .attention_cases import (
-    ODD,
-    SMALL,
-    Batch,
-    branch_case,
-    branch_gradient_case,
-    cache_case,
-)
-from .attention_ops import Branch, CompressAttention, CompressWithCache, Gradient
-from .cases import compress_case, gradient_case
-from .ops import Compress, CompressGrad, FeedsRepeat, FillDiagonal, GeluGrad
-from .program import Case, Program, Step, Typing
-from .tensors import ALL_TYPES, FLOATS, I32, I64, Tensor
-
-T = TypeVar("T")
+from .attention_ops import Branch, CompressAttention, Gradient
+from .ops import CompressGrad
+from .program import Program, Step, Typing
+from .tensors import Shape
 
 
-class Dice:
-    """Small random operands. Every axis that can be split has a multiple of `unit` entries."""
+def tile_sizes(dice: random.Random, step: Step) -> list[int]:
+    """Sizes that the op must accept. Some exceed their axis."""
+    shape = step.results[0].tensor.shape
+    sizes = [dice.choice([0, 1, 2, 3, 5, dice.randint(1, size + 2)]) for size in shape]
+    if isinstance(step.op, CompressAttention | Gradient):
+        group = shape[1] // step.results[-1].tensor.shape[1]
+        sizes[1] = group * dice.randint(1, 2)
+    if isinstance(step.op, CompressGrad | Gradient):
+        sizes = [0] * (len(shape) - 2) + [max(sizes[-2], 1), 0]
+    elif isinstance(step.op, Branch):
+        sizes[0] *= 4
+    return sizes if any(sizes) else [2, *sizes[1:]]
 
-    def __init__(self, seed: int, unit: int = 1) -> None:
-        self.rng = np.random.default_rng(seed)
-        self.unit = unit
 
-    def pick(self, choices: Sequence[T]) -> T:
-        return choices[self.rng.integers(len(choices))]
+def split_axes(dice: random.Random, grid: Shape, shape: Shape) -> list[list[int]]:
+    """Mostly the heads, which are second to last, but also what no op can split."""
+    splits: list[list[int]] = [[] for _ in shape]
+    for axis in dice.sample(range(len(grid)), len(grid)) if shape else []:
+        dim = dice.choice([max(len(shape) - 2, 0), len(shape) - 1, dice.randrange(len(shape))])
+        if shape[dim] % math.prod(grid[a] for a in [*splits[dim], axis]) == 0:
+            splits[dim].append(axis)
+    return splits or [[]]
 
-    def number(self, low: int, high: int) -> int:
-        return int(self.rng.integers(low, high + 1))
 
-    def size(self, high: int) -> int:
-        return self.unit * self.number(1, max(1, high // self.unit))
-
-    def lengths(self) -> list[int]:
-        return [self.pick([0, 3, 9, 14, 23]) for _ in range(self.number(0, 3))] + [17]
-
-    def compress(self) -> Case:
-        op = Compress(self.number(1, 6), self.number(1, 5), self.pick(["cumsum", "lengths"]))
-        row, element, lengths = (self.size(5), self.size(9)), self.pick(FLOATS), self.lengths()
-        form = self.pick(["ragged", "ragged", "one", "batch"])
-        if form == "batch":
-            op = replace(op, layout="BSND")
-            return compress_case(self.rng, op, element, (self.size(4), 19, *row))
-        shape = (sum(lengths) + self.number(0, 2), *row)
-        lens = lengths if form == "ragged" else None
-        return compress_case(self.rng, op, element, shape, lens, constant=self.pick([True, False]))
-
-    def batch(self, forms: Sequence[str]) -> Batch:
-        lengths, form = self.lengths(), self.pick(forms)
-        heads = self.pick([1, self.size(3), self.size(4)]), self.pick([1, 2, 3, 4, 6])
-        batch = Batch(lengths, *heads, self.size(8), self.size(9), self.pick(FLOATS), padding=2)
-        if form == "one":
-            return replace(batch, lengths=sum(lengths), padding=0)
-        if form == "ragged":
-            return batch
-        queries = [self.number(0, length) for length in lengths]
-        return replace(batch, queries=queries, page_size=self.number(1, 5) * (form == "pages"))
-
-    def gelu_grad(self) -> Case:
-        shape, element = [self.size(7) for _ in range(self.number(1, 3))], self.pick(FLOATS)
-        shapes = [tuple(self.pick([size, size, 1]) for size in shape) for _ in range(2)]
-        shapes[0] = shapes[0][self.number(0, 1) :]
-        return GeluGrad(), [Tensor.normal(self.rng, element, shape) for shape in shapes]
-
-    def fill_diagonal(self) -> Case:
-        shape = self.pick([(self.size(17), self.size(6)), (3, 8), (self.size(5),) * 3])
-        element = self.pick(ALL_TYPES)
-        operands = [Tensor.random_bits(self.rng, element, sizes) for sizes in (shape, ())]
-        return FillDiagonal(self.pick([True, False])), operands
-
-    def feeds_repeat(self) -> Case:
-        times = [self.number(0, 4) for _ in range(self.number(1, 5))]
-        feeds = Tensor.random_bits(self.rng, self.pick(FLOATS), (len(times), self.size(7)))
-        op = FeedsRepeat(sum(times) + self.number(1, 3))
-        return op, [feeds, Tensor.of(self.pick([I32, I64]), times)]
-
-    def one_of_each_op(self) -> Iterator[Case]:
-        yield self.compress()
-        yield gradient_case(self.rng, self.compress())
-        for op in self.pick([SMALL, ODD]):
-            yield branch_case(self.rng, op, self.batch(["one", "ragged", "queries", "pages"]))
-            forward = branch_case(self.rng, op, self.batch(["one", "ragged", "queries"]))
-            yield branch_gradient_case(self.rng, forward)
-        batch = replace(self.batch(["pages"]), lengths=[4, 5, 10, 8, 22])
-        yield cache_case(self.rng, CompressWithCache(4, 2), batch, self.pick([True, False]))
-        yield self.gelu_grad()
-        yield self.fill_diagonal()
-        yield self.feeds_repeat()
-
-    def tile_sizes(self, step: Step) -> list[int]:
-        """Sizes that the op must accept. Some exceed their axis."""
-        shape = step.results[0].tensor.shape
-        sizes = [self.pick([0, 1, 2, 3, 5, self.number(1, size + 2)]) for size in shape]
-        if isinstance(step.op, CompressAttention | Gradient):
-            group = shape[1] // step.results[-1].tensor.shape[1]
-            sizes[1] = group * self.number(1, 2)
-        if isinstance(step.op, CompressGrad | Gradient):
-            sizes = [0] * (len(shape) - 2) + [max(sizes[-2], 1), 0]
-        elif isinstance(step.op, Branch):
-            sizes[0] *= 4
-        return sizes if any(sizes) else [2, *sizes[1:]]
+def declare_grid(grid: Shape) -> str:
+    return f"shard.grid @grid(shape = {'x'.join(map(str, grid))})\n"
 
 
 def tagged_text(program: Program, typing: Typing) -> str:
@@ -148,7 +77,7 @@ def with_script(module: str, lines: Sequence[str]) -> str:
     script = "".join(f"  {line}\n" for line in lines)
     return (
         "!any = !transform.any_op\n"
-        f"module attributes {{transform.with_named_sequence}} {{\n{module}"
+        f"{module}module attributes {{transform.with_named_sequence}} {{\n"
         "transform.named_sequence @__transform_main(%root: !any {transform.readonly}) {\n"
         f"{script}  transform.yield\n}}\n}}\n"
     )

@@ -43,9 +43,13 @@ def nsa_opt(module: str, *flags: str) -> str:
 
 
 def nsa_run(
-    module: str, inputs: Sequence[Tensor], results: Sequence[ElementType], *flags: str
+    module: str,
+    inputs: Sequence[Tensor],
+    results: Sequence[ElementType],
+    *flags: str,
+    launcher: Sequence[str] = (),
 ) -> list[Tensor]:
-    """Runs `module`, saved as model.mlir.
+    """Runs `module`, saved as model.mlir, under `launcher` if there is one.
 
     On the CPU, --guard-pages also fills fresh memory with NaN and reports leaks.
     """
@@ -53,7 +57,7 @@ def nsa_run(
         directory = Path(name)
         model = directory / "model.mlir"
         model.write_text(module)
-        command = ["nsa-run", str(model), *flags]
+        command = [*launcher, "nsa-run", str(model), *flags]
         if not any(flag.startswith("--target") for flag in flags):
             command.append("--guard-pages")
         for i, tensor in enumerate(inputs):
@@ -79,13 +83,3 @@ def check_program(program: Program, typing: Typing, *flags: str) -> list[Tensor]
     outputs = run_program(program, typing, *flags)
     program.check(outputs)
     return outputs
-
-
-def check_thread_counts(program: Program, typing: Typing, counts: Sequence[int]) -> None:
-    """One thread gives the right results, and each of `counts` the same bits."""
-    serial = check_program(program, typing, "--threads=1")
-    for threads in counts:
-        parallel = run_program(program, typing, f"--threads={threads}")
-        for value, one, many in zip(program.outputs, serial, parallel, strict=True):
-            if not one.same_bits(many):
-                raise AssertionError(f"{value.name} changes with {threads} threads")
