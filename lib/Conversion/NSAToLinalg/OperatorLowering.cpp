@@ -2,7 +2,8 @@
 
 #include "Conversion/NSAToLinalg/OperatorLowering.h"
 
-#include "mlir/IR/Iterators.h"
+#include "Dialect/NSA/IR/OpList.h"
+#include "Dialect/NSA/Utils/EmittedOps.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -70,7 +71,7 @@ SmallVector<Operation *> nsa::replaceOperator(RewriterBase &rewriter,
                                               TensorBuilder &b,
                                               IRShapeEvaluator &sizes,
                                               function_ref<Values()> lower) {
-  Operation *previous = op->getPrevNode();
+  EmittedOps emitted(op);
   sizes.run(op);
   Values results = createTrivialResults(op, b, sizes);
   if (results.empty())
@@ -78,22 +79,8 @@ SmallVector<Operation *> nsa::replaceOperator(RewriterBase &rewriter,
   for (auto [result, type] : llvm::zip_equal(results, op->getResultTypes()))
     result = b.castTensor(result, type);
 
-  // Arithmetic that folds leaves constants and sizes that nothing uses.
-  SmallVector<Operation *> built;
-  auto isResult = [&](Value value) {
-    return llvm::is_contained(results, value);
-  };
-  auto eraseIfUnused = [&](Operation *inner) {
-    if (isOpTriviallyDead(inner) &&
-        llvm::none_of(inner->getResults(), isResult))
-      rewriter.eraseOp(inner);
-  };
-  for (Operation *next = op->getPrevNode(); next != previous;)
-    std::exchange(next, next->getPrevNode())
-        ->walk<WalkOrder::PostOrder, ReverseIterator>(eraseIfUnused);
-  for (Operation *next = op->getPrevNode(); next != previous;
-       next = next->getPrevNode())
-    built.push_back(next);
+  eraseUnused(rewriter, emitted.list(), /*kept=*/results);
+  SmallVector<Operation *> built = emitted.list();
   for (Value operand : op->getOperands())
     if (auto counted = operand.getDefiningOp<WithRowsOp>())
       rewriter.replaceOp(counted, counted.getList());
@@ -104,7 +91,7 @@ SmallVector<Operation *> nsa::replaceOperator(RewriterBase &rewriter,
 LogicalResult nsa::reportUnlowered(Operation *root) {
   // The first op that is left names the cause; the others may follow from it.
   WalkResult result = root->walk([](ShapeRuleOpInterface op) -> WalkResult {
-    if (!isa<NSADialect>(op->getDialect()))
+    if (!isOperator(op))
       return WalkResult::advance();
     OpOperand *operand = findUnrankedOperand(op);
     if (!operand)

@@ -26,6 +26,13 @@ struct FunctionSizes {
     std::string location;
   };
 
+  /// What computed tensors hold while one op runs.
+  struct LiveBytes {
+    std::string bytes;
+    /// That of the op, as file:line:column.
+    std::string location;
+  };
+
   std::string name;
   std::vector<Shape> arguments, results;
   std::vector<DataDependent> dataDependent;
@@ -35,6 +42,8 @@ struct FunctionSizes {
   std::optional<std::string> peakBytes;
   /// The most that `peakBytes` can be, in decimal digits, if it has a bound.
   std::optional<std::string> maxPeakBytes;
+  /// The ops at which the peak may lie. `peakBytes` is the greatest of them.
+  std::vector<LiveBytes> peakCandidates = {};
 };
 
 struct SizeReport {

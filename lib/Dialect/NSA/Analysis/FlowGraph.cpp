@@ -21,9 +21,9 @@ public:
   explicit Builder(FlowGraph &graph) : graph(graph) {}
 
   void build(Operation *root) {
-    reserve(root);
     if (auto function = dyn_cast<FunctionOpInterface>(root))
       addSignature(function);
+    reserve(root);
     addBlocks(root);
     root->walk<WalkOrder::PreOrder>([&](Operation *op) {
       if (op == root)
@@ -43,26 +43,35 @@ public:
 private:
   /// Growing the tables would take longer than counting.
   void reserve(Operation *root) {
-    size_t count = 0;
-    for (Block &block : root->getRegion(0))
-      count += block.getNumArguments() + block.getOperations().size();
-    graph.nodes.reserve(count);
-    graph.slots.reserve(count);
-    graph.valueSlots.reserve(count);
+    size_t numOps = 0, numOperands = 0, numValues = 0;
+    for (Block &block : root->getRegion(0)) {
+      numValues += block.getNumArguments();
+      for (Operation &op : block) {
+        ++numOps;
+        numOperands += op.getNumOperands();
+        numValues += op.getNumResults();
+      }
+    }
+    graph.nodes.reserve(numOps);
+    graph.slots.reserve(graph.slots.size() + numValues);
+    graph.uses.reserve(numOperands + 1);
+    graph.ports.reserve(numOperands + numValues);
+    graph.portBounds.reserve(2 * numOps + 1);
+    graph.valueSlots.reserve(numValues);
   }
 
   SlotId addSlot(Type declared, bool isOpaque) {
-    graph.slots.push_back({declared, isOpaque});
+    Slot &slot = graph.slots.emplace_back();
+    slot.declared = declared;
+    slot.isOpaque = isOpaque;
     return graph.slots.size() - 1;
   }
 
-  bool hasSlot(Value value) const {
-    return graph.valueSlots.contains(value.getImpl());
-  }
+  bool hasSlot(Value value) const { return graph.valueSlots.contains(value); }
 
   /// Puts `value` into `slot`, unless it has one, and returns its slot.
   SlotId place(Value value, SlotId slot) {
-    return graph.valueSlots.try_emplace(value.getImpl(), slot).first->second;
+    return graph.valueSlots.try_emplace(value, slot).first->second;
   }
 
   /// Adds one slot for `values`, which receive `sources`.
@@ -152,15 +161,17 @@ private:
   }
 
   void addNode(Operation *op) {
+    OpKind kind = classify(op);
     if (op->getNumRegions() != 0) {
       if (auto branch = dyn_cast<RegionBranchOpInterface>(op))
         addRegionEdges(branch);
       addBlocks(op);
-    } else if (auto select = dyn_cast<SelectLikeOpInterface>(op)) {
-      addSelect(select);
+    } else if (kind != OpKind::Operator && isa<SelectLikeOpInterface>(op)) {
+      addSelect(cast<SelectLikeOpInterface>(op));
     }
+    if (forwarders.contains(op))
+      kind = OpKind::Forwarding;
 
-    OpKind kind = forwarders.contains(op) ? OpKind::Forwarding : classify(op);
     NodeId node = graph.nodes.size();
     graph.nodes.push_back({op, kind});
     if (kind == OpKind::Call)
@@ -171,15 +182,16 @@ private:
 
   void connect(NodeId user, size_t port, SlotId slot) {
     graph.ports[port] = slot;
-    if (!graph.slots[slot].isOpaque)
-      graph.slots[slot].users.push_back(user);
+    if (Slot &used = graph.slots[slot]; !used.isOpaque)
+      graph.uses.push_back(
+          {user, std::exchange(used.lastUse, graph.uses.size())});
   }
 
   void addOperands(NodeId node, Operation *op) {
     for (Value operand : op->getOperands()) {
       size_t port = graph.ports.size();
       graph.ports.emplace_back();
-      auto found = graph.valueSlots.find(operand.getImpl());
+      auto found = graph.valueSlots.find(operand);
       if (found == graph.valueSlots.end())
         earlyUses.emplace_back(node, port, operand);
       else
@@ -192,7 +204,8 @@ private:
     bool givesTensors = kind != OpKind::Opaque && kind != OpKind::Forwarding;
     bool givesSizes = kind == OpKind::Constant || kind == OpKind::Upstream ||
                       kind == OpKind::IndexArithmetic;
-    for (Value result : op->getResults()) {
+    for (unsigned index : llvm::seq(op->getNumResults())) {
+      Value result = op->getResult(index);
       Type type = result.getType();
       bool isFollowed =
           isa<TensorType>(type) ? givesTensors : givesSizes && type.isIndex();

@@ -3,6 +3,7 @@
 #ifndef LIB_DIALECT_NSA_ANALYSIS_FLOWGRAPH_H
 #define LIB_DIALECT_NSA_ANALYSIS_FLOWGRAPH_H
 
+#include "Dialect/NSA/Analysis/ByAddress.h"
 #include "Dialect/NSA/Analysis/Transfer.h"
 
 namespace mlir::nsa::inference {
@@ -33,7 +34,8 @@ public:
     bool isOpaque = false;
     /// Whether values arrive from forwarded operands or from callers.
     bool isJoin = false;
-    SmallVector<NodeId, 2> users = {};
+    /// The start of its list in `uses`.
+    unsigned lastUse = 0;
   };
 
   explicit FlowGraph(Operation *root);
@@ -55,12 +57,18 @@ public:
     return slot >= numArguments && slot < numArguments + numResults;
   }
 
-  SlotId getSlot(Value value) const { return valueSlots.at(value.getImpl()); }
+  SlotId getSlot(Value value) const { return valueSlots.at(value); }
   ArrayRef<SlotId> getOperandSlots(NodeId node) const {
     return getPorts(size_t{2} * node);
   }
   ArrayRef<SlotId> getResultSlots(NodeId node) const {
     return getPorts(size_t{2} * node + 1);
+  }
+  /// Visits the nodes that read `slot`; none if it is opaque.
+  template <typename Visitor>
+  void forEachUser(SlotId slot, Visitor visit) const {
+    for (unsigned use = slots[slot].lastUse; use != 0; use = uses[use].previous)
+      visit(uses[use].user);
   }
   /// The slot that `operand` is forwarded to.
   std::optional<SlotId> getTarget(OpOperand &operand) const;
@@ -68,11 +76,10 @@ public:
 private:
   class Builder;
 
-  /// Keeps neighbours in order, so that a walk of the IR walks the table too.
-  struct ByAddress : DenseMapInfo<const void *> {
-    static unsigned getHashValue(const void *value) {
-      return reinterpret_cast<uintptr_t>(value) / 32;
-    }
+  /// A link in the list of one slot's users. The first ends every list.
+  struct Use {
+    NodeId user;
+    unsigned previous;
   };
 
   ArrayRef<SlotId> getPorts(size_t group) const {
@@ -85,11 +92,12 @@ private:
   SmallVector<Operation *, 0> nested;
   SmallVector<SymbolUse, 0> symbolUses;
   SmallVector<Slot, 0> slots;
+  SmallVector<Use, 0> uses = {Use{0, 0}};
   /// The slots of each node's operands and then of its results, end to end.
   /// Reading them in order is much faster than looking each value up.
   SmallVector<SlotId, 0> ports;
   SmallVector<unsigned, 0> portBounds = {0};
-  DenseMap<const void *, SlotId, ByAddress> valueSlots;
+  DenseMap<Value, SlotId, ByAddress> valueSlots;
   DenseMap<OpOperand *, SlotId> targets;
   unsigned numArguments = 0;
   unsigned numResults = 0;

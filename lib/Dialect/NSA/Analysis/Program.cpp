@@ -13,17 +13,16 @@ using namespace mlir::nsa::inference;
 /// only in its entries need no copies of the function.
 static bool mayReachOperator(const FlowGraph &graph, SlotId argument) {
   SmallVector<SlotId> pending = {argument};
-  while (!pending.empty()) {
-    for (NodeId user : graph.getSlots()[pending.pop_back_val()].users) {
+  bool reaches = false;
+  while (!pending.empty() && !reaches)
+    graph.forEachUser(pending.pop_back_val(), [&](NodeId user) {
       OpKind kind = graph.getNodes()[user].kind;
       if (kind == OpKind::Cast)
         pending.push_back(graph.getResultSlots(user).front());
-      else if (kind == OpKind::Operator || kind == OpKind::Call ||
-               kind == OpKind::Forwarding)
-        return true;
-    }
-  }
-  return false;
+      reaches |= kind == OpKind::Operator || kind == OpKind::Call ||
+                 kind == OpKind::Forwarding;
+    });
+  return reaches;
 }
 
 Function::Function(Operation *op)

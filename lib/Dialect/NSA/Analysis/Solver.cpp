@@ -40,8 +40,10 @@ std::optional<NodeId> Instance::takeNode() {
 }
 
 Facts Instance::getFacts(ArrayRef<SlotId> slots) const {
-  return llvm::map_to_vector<4>(slots,
-                                [&](SlotId slot) { return facts[slot]; });
+  Facts found;
+  for (SlotId slot : slots)
+    found.push_back(facts[slot]);
+  return found;
 }
 
 Facts Instance::getPassedFacts(NodeId call, const Function &callee) const {
@@ -212,8 +214,8 @@ void Solver::join(Instance &instance, SlotId slot, const Fact &fact) {
   if (std::exchange(known, joined) == joined)
     return;
 
-  for (NodeId user : instance.getGraph().getSlots()[slot].users)
-    revisit(instance, user);
+  instance.getGraph().forEachUser(
+      slot, [&](NodeId user) { revisit(instance, user); });
   if (instance.getGraph().isReturnSlot(slot))
     for (auto [caller, call] : instance.callers)
       revisit(*caller, call);

@@ -177,6 +177,9 @@ Transfer inference::transfer(Operation *op, OpKind kind,
   case OpKind::Constant: {
     Attribute constant;
     matchPattern(op, m_Constant(&constant));
+    // Poison is a constant too.
+    if (!isa_and_present<IntegerAttr, ElementsAttr>(constant))
+      return keepDeclared(op);
     return {{{op->getResult(0).getType(), constant}}};
   }
   case OpKind::Operator:
@@ -198,21 +201,30 @@ Transfer inference::transfer(Operation *op, OpKind kind,
   llvm_unreachable("unknown kind of op");
 }
 
+/// Whether two ops have the same name, properties and result types.
+static bool areAlike(Operation *lhs, Operation *rhs) {
+  if (lhs->getName() != rhs->getName() ||
+      lhs->getNumResults() != rhs->getNumResults())
+    return false;
+  for (unsigned index : llvm::seq(lhs->getNumResults()))
+    if (lhs->getResult(index).getType() != rhs->getResult(index).getType())
+      return false;
+  return lhs->getName().compareOpProperties(lhs->getPropertiesStorage(),
+                                            rhs->getPropertiesStorage());
+}
+
 const Transfer &TransferCache::get(Operation *op, OpKind kind,
                                    ArrayRef<Fact> operands,
                                    std::optional<Chip> chip) {
   // An op of another dialect may look at more than its types and properties.
-  if (kind != OpKind::Operator)
+  if (kind != OpKind::Operator || operands.empty())
     return uncached = transfer(op, kind, operands, chip);
 
-  OperationName name = op->getName();
+  std::pair key(op->getName(), operands.front().type);
   Entry &entry =
-      entries[llvm::hash_combine(name, operands.front().type) % entries.size()];
-  if (!entry.op || entry.op->getName() != name || entry.chip != chip ||
-      ArrayRef(entry.operands) != operands ||
-      entry.op->getResultTypes() != op->getResultTypes() ||
-      !name.compareOpProperties(entry.op->getPropertiesStorage(),
-                                op->getPropertiesStorage()))
+      entries[DenseMapInfo<decltype(key)>::getHashValue(key) % kNumEntries];
+  if (!entry.op || entry.chip != chip || ArrayRef(entry.operands) != operands ||
+      !areAlike(entry.op, op))
     entry = {op, Facts(operands), chip, transfer(op, kind, operands, chip)};
   return entry.answer;
 }

@@ -60,7 +60,9 @@ private:
     Transfer answer;
   };
 
-  std::vector<Entry> entries = std::vector<Entry>(256);
+  static constexpr unsigned kNumEntries = 256;
+
+  std::vector<Entry> entries = std::vector<Entry>(kNumEntries);
   Transfer uncached;
 };
 

@@ -87,6 +87,10 @@ LogicalResult NSADialect::verifyOperationAttribute(Operation *op,
     return verifyDeclaredSizes(op, name);
   if (name == kProvenAttrName || name == kEqualAttrName)
     return verifyProof(op, attr);
+  if (name == kSizesAttrName || name == kDonatedAttrName)
+    return op->emitError("expected '")
+           << name << "' on an argument, but found it on '" << op->getName()
+           << "'";
   if (name != kTargetAttrName && name != kOriginAttrName)
     return op->emitError("unknown attribute '")
            << name << "'; expected '" << kTargetAttrName << "', '"

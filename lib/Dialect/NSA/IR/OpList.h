@@ -7,6 +7,12 @@
 
 namespace mlir::nsa {
 
+/// Whether `op` is one of our operators, which the back ends lower. A host's op
+/// with a shape rule is none.
+inline bool isOperator(Operation *op) {
+  return isa<ShapeRuleOpInterface>(op) && isa<NSADialect>(op->getDialect());
+}
+
 template <template <typename> class Trait, typename... OpTs, typename Visitor>
 void forEachOpAmong(Visitor visit) {
   auto visitIfMarked = [&](auto op) {

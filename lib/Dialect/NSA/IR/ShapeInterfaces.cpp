@@ -43,8 +43,9 @@ std::optional<ShapeFault> nsa::findTypeFault(ShapeRuleOpInterface op,
 }
 
 LogicalResult nsa::detail::verifyShapeRule(ShapeRuleOpInterface op) {
-  if (std::optional<ShapeFault> fault =
-          findTypeFault(op, op->getOperandTypes(), op->getResultTypes()))
+  ShapeEvaluator evaluator(op->getOperandTypes());
+  evaluator.run(op);
+  if (const std::optional<ShapeFault> &fault = evaluator.getFault())
     return op.emitOpError(fault->message);
   return success();
 }

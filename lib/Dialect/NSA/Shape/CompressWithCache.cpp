@@ -68,8 +68,7 @@ void CompressWithCacheOp::applyShapeRule(ShapeEvaluator &evaluator,
         evaluator.both(isNatural,
                        evaluator.atMost(checked, evaluator.sub(cacheRows, 1))),
         "expected entry {} of 'slots' to be -1 or one of the {} rows of "
-        "'cache', "
-        "but found {}",
+        "'cache', but found {}",
         {sequence, cacheRows, slot});
     return Shape{evaluator.add(begin[0], length)};
   });

@@ -151,29 +151,42 @@ bool nsa::declaresSizes(FunctionOpInterface function) {
   return declares;
 }
 
-void nsa::forEachDeclaring(Operation *root,
-                           function_ref<void(FunctionOpInterface)> visit) {
+static SmallVector<FunctionOpInterface> findDeclaring(Operation *root,
+                                                      bool isExternal) {
+  SmallVector<FunctionOpInterface> functions;
   root->walk<WalkOrder::PreOrder>([&](FunctionOpInterface function) {
-    if (!function.isExternal() && declaresSizes(function))
-      visit(function);
+    if (function.isExternal() == isExternal && declaresSizes(function))
+      functions.push_back(function);
     return WalkResult::skip();
   });
+  return functions;
 }
 
-ExpectSizesOp nsa::expectDeclaredSizes(FunctionOpInterface function) {
+void nsa::forEachDeclaring(Operation *root,
+                           function_ref<void(FunctionOpInterface)> visit) {
+  llvm::for_each(findDeclaring(root, /*isExternal=*/false), visit);
+}
+
+/// Checks `arguments` against what `function` declares.
+static ExpectSizesOp createExpectation(OpBuilder b, Location loc,
+                                       FunctionOpInterface function,
+                                       ValueRange arguments) {
   SmallVector<Value> values;
   SmallVector<Attribute> sizes;
-  for (BlockArgument argument : function.getArguments()) {
-    if (Attribute text =
-            function.getArgAttr(argument.getArgNumber(), kSizesName)) {
+  for (auto [index, argument] : llvm::enumerate(arguments)) {
+    if (Attribute text = function.getArgAttr(index, kSizesName)) {
       values.push_back(argument);
       sizes.push_back(text);
     }
   }
-  auto b = OpBuilder::atBlockBegin(&function.front());
-  return ExpectSizesOp::create(b, function.getLoc(), values,
-                               b.getArrayAttr(sizes),
+  return ExpectSizesOp::create(b, loc, values, b.getArrayAttr(sizes),
                                function->getAttrOfType<ArrayAttr>(kAssumeName));
+}
+
+ExpectSizesOp nsa::expectDeclaredSizes(FunctionOpInterface function) {
+  return createExpectation(OpBuilder::atBlockBegin(&function.front()),
+                           function.getLoc(), function,
+                           function.getArguments());
 }
 
 void nsa::eraseDeclaredSizes(FunctionOpInterface function) {
@@ -186,6 +199,33 @@ void nsa::eraseDeclaredSizes(FunctionOpInterface function) {
     attrs = kept.getDictionary(function.getContext());
   }
   function.setAllArgAttrs(arguments);
+}
+
+void nsa::forEachExternalCall(
+    Operation *root,
+    function_ref<void(CallOpInterface, FunctionOpInterface)> visit) {
+  DenseSet<Operation *> externals(llvm::from_range,
+                                  findDeclaring(root, /*isExternal=*/true));
+  if (externals.empty())
+    return;
+  SymbolTableCollection symbols;
+  root->walk([&](CallOpInterface call) {
+    auto callee = dyn_cast_if_present<FunctionOpInterface>(
+        call.resolveCallableInTable(&symbols));
+    if (callee && externals.contains(callee) &&
+        call.getArgOperands().getTypes() == callee.getArgumentTypes())
+      visit(call, callee);
+  });
+}
+
+void nsa::expectCalleeSizes(CallOpInterface call, FunctionOpInterface callee) {
+  createExpectation(OpBuilder(call), call.getLoc(), callee,
+                    call.getArgOperands());
+}
+
+void nsa::moveExternalDeclarationsToCalls(Operation *root) {
+  forEachExternalCall(root, expectCalleeSizes);
+  llvm::for_each(findDeclaring(root, /*isExternal=*/true), eraseDeclaredSizes);
 }
 
 //===----------------------------------------------------------------------===//

@@ -60,6 +60,17 @@ void forEachDeclaring(Operation *root,
 ExpectSizesOp expectDeclaredSizes(FunctionOpInterface function);
 void eraseDeclaredSizes(FunctionOpInterface function);
 
+/// \name External functions, whose calls check in their place
+/// @{
+/// Visits each call under `root` of an external function that declares sizes.
+void forEachExternalCall(
+    Operation *root,
+    function_ref<void(CallOpInterface, FunctionOpInterface)> visit);
+/// Inserts before `call` the op that checks what `callee` declares.
+void expectCalleeSizes(CallOpInterface call, FunctionOpInterface callee);
+void moveExternalDeclarationsToCalls(Operation *root);
+/// @}
+
 } // namespace mlir::nsa
 
 #endif // LIB_DIALECT_NSA_SHAPE_DECLARATION_H

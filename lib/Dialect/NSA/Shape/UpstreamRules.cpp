@@ -18,6 +18,16 @@ UpstreamRule nsa::findUpstreamRule(Operation *op) {
   return rule ? rule : findLinalgRule(op);
 }
 
+/// Requires that `shape`, which is that of `operand`, has the static sizes of
+/// `declared`, and sharpens it by them.
+static void expectStaticSizes(ShapeEvaluator &evaluator, OpOperand &operand,
+                              Shape &shape, Type declared) {
+  for (auto [dim, size, expected] :
+       llvm::enumerate(shape, cast<TensorType>(declared).getShape()))
+    if (ShapedType::isStatic(expected))
+      size = expectDim(evaluator, operand, dim, size, expected);
+}
+
 static void sameShapeRule(ShapeEvaluator &evaluator, Operation *op) {
   std::optional<Shape> shape;
   for (OpOperand &operand : op->getOpOperands()) {
@@ -30,10 +40,7 @@ static void sameShapeRule(ShapeEvaluator &evaluator, Operation *op) {
       continue;
     }
     for (Type declared : op->getResultTypes())
-      for (auto [dim, size, expected] :
-           llvm::enumerate(found, cast<TensorType>(declared).getShape()))
-        if (ShapedType::isStatic(expected))
-          size = expectDim(evaluator, operand, dim, size, expected);
+      expectStaticSizes(evaluator, operand, found, declared);
     shape = found;
   }
   for (Value result : op->getResults())
@@ -45,10 +52,7 @@ static void castRule(ShapeEvaluator &evaluator, tensor::CastOp op) {
     return;
   Shape shape = evaluator.getShape(evaluator.getOperand(0, "source"),
                                    op.getType().getRank());
-  for (auto [dim, size] : llvm::enumerate(op.getType().getShape()))
-    if (ShapedType::isStatic(size))
-      shape[dim] =
-          expectDim(evaluator, op.getSourceMutable(), dim, shape[dim], size);
+  expectStaticSizes(evaluator, op.getSourceMutable(), shape, op.getType());
   addResultOf(evaluator, op, shape);
 }
 

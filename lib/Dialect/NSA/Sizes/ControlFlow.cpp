@@ -105,7 +105,8 @@ void SizeAnalysis::Flow::arrive(Joins &joins, ValueTerms arrival, Type type) {
 SmallVector<ValueTerms> SizeAnalysis::Flow::settle(ArrayRef<Joins> joins,
                                                    TypeRange types,
                                                    Term condition) {
-  std::map<SmallVector<Term, 2>, Term> shared;
+  // A condition has another form than a number that is 0 or 1.
+  std::map<std::pair<bool, SmallVector<Term, 2>>, Term> shared;
   SmallVector<ValueTerms> settled;
   for (auto [valueJoins, type] : llvm::zip_equal(joins, types)) {
     ValueTerms &known = settled.emplace_back();
@@ -125,7 +126,7 @@ SmallVector<ValueTerms> SizeAnalysis::Flow::settle(ArrayRef<Joins> joins,
         term = term->dependsOnData && isSize(type, place) ? nullptr : term;
       }
       if (!term) {
-        Term &same = shared[join.arrivals];
+        Term &same = shared[{type.isInteger(1), join.arrivals}];
         if (!same || !isNumber)
           same = analysis.createUnknown(type)[place];
         term = same;

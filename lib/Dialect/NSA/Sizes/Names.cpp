@@ -2,8 +2,6 @@
 
 #include "Dialect/NSA/Sizes/Names.h"
 
-#include "Dialect/NSA/Symbolic/TermPrinter.h"
-
 using namespace mlir;
 using namespace mlir::nsa::sizes;
 
@@ -29,6 +27,7 @@ std::string Names::getName(const Atom *leaf) {
   return name;
 }
 
-std::string Names::print(Term term) {
-  return printTerm(pool, term, [&](const Atom *leaf) { return getName(leaf); });
+std::string Names::print(Term term, SumStyle style) {
+  return printTerm(pool, term, style,
+                   [&](const Atom *leaf) { return getName(leaf); });
 }

@@ -3,7 +3,7 @@
 #ifndef LIB_DIALECT_NSA_SIZES_NAMES_H
 #define LIB_DIALECT_NSA_SIZES_NAMES_H
 
-#include "Dialect/NSA/Symbolic/Term.h"
+#include "Dialect/NSA/Symbolic/TermPrinter.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -15,7 +15,7 @@ class Names {
 public:
   Names(TermPool &pool, const DenseMap<const Atom *, StringRef> &userNames);
 
-  std::string print(Term term);
+  std::string print(Term term, SumStyle style = SumStyle::Expanded);
   /// The leaves that have appeared, in that order.
   ArrayRef<std::pair<const Atom *, std::string>> getLeaves() const {
     return names.getArrayRef();

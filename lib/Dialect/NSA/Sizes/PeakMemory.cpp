@@ -3,7 +3,7 @@
 #include "Dialect/NSA/Sizes/PeakMemory.h"
 
 #include "Support/Elements.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 
 using namespace mlir;
@@ -13,39 +13,36 @@ using namespace mlir::nsa::sizes;
 /// A formula beyond these limits would tell nobody anything.
 static constexpr size_t kMaxCandidates = 256, kMaxSummands = 256;
 
-static Value skipCasts(Value value) {
-  while (auto cast = value.getDefiningOp<tensor::CastOp>())
-    value = cast.getSource();
-  return value;
-}
-
-/// Null if the rank is unknown.
+/// Null if the rank or the width of an element is unknown.
 Term PeakMemory::countBytes(Value value) {
   auto type = dyn_cast<RankedTensorType>(value.getType());
   if (!type)
     return nullptr;
   auto complex = dyn_cast<ComplexType>(type.getElementType());
-  Term bytes = pool.get(complex ? 2 * getElementBytes(complex.getElementType())
-                                : getElementBytes(type.getElementType()));
+  Type number = complex ? complex.getElementType() : type.getElementType();
+  if (!number.isIntOrIndexOrFloat())
+    return nullptr;
+  Term bytes = pool.get((complex ? 2 : 1) * getElementBytes(number));
   for (Term size : getTerms(value).getSizes())
     bytes = pool.mul(bytes, facts.simplify(size));
   return bytes;
 }
 
 /// Keeps only the sums that no other is seen to reach.
-void PeakMemory::offer(Candidates &candidates, Term sum) {
-  auto isAtMost = [&](Term lhs, Term rhs) {
-    return facts.getRange(pool.sub(rhs, lhs)).isAtLeast(0);
+void PeakMemory::offer(Candidates &candidates, Candidate offered) {
+  auto isAtMost = [&](Candidate lhs, Candidate rhs) {
+    return facts.getRange(pool.sub(rhs.bytes, lhs.bytes)).isAtLeast(0);
   };
-  if (llvm::is_contained(candidates, sum) ||
-      llvm::any_of(candidates, [&](Term old) { return isAtMost(sum, old); }))
+  if (llvm::any_of(candidates,
+                   [&](Candidate old) { return isAtMost(offered, old); }))
     return;
-  llvm::erase_if(candidates, [&](Term old) { return isAtMost(old, sum); });
-  candidates.push_back(sum);
+  llvm::erase_if(candidates,
+                 [&](Candidate old) { return isAtMost(old, offered); });
+  candidates.push_back(offered);
 }
 
 PeakMemory::Candidates PeakMemory::takeInnerPeak(Operation *op) {
-  Candidates candidates = {pool.get(0)};
+  Candidates candidates = {{pool.get(0), op}};
   bool isKnown = true;
   for (Region &region : op->getRegions()) {
     isKnown &= region.empty() || region.hasOneBlock();
@@ -56,8 +53,8 @@ PeakMemory::Candidates PeakMemory::takeInnerPeak(Operation *op) {
         continue;
       }
       isKnown &= !found->second.empty();
-      for (Term sum : found->second)
-        offer(candidates, sum);
+      for (Candidate candidate : found->second)
+        offer(candidates, candidate);
       blockPeaks.erase(found);
     }
   }
@@ -79,14 +76,18 @@ void PeakMemory::leaveBlock(Block &block) {
       if (isa<TensorType>(argument.getType()))
         lastUsers[argument] = &block.front();
   size_t numCarried = lastUsers.size();
+  DenseMap<Value, Value> originals;
   for (Operation &op : block) {
     op.walk([&](Operation *user) {
       for (Value operand : user->getOperands())
-        if (auto *used = lastUsers.find(skipCasts(operand));
+        if (auto *used = lastUsers.find(originals.lookup_or(operand, operand));
             used != lastUsers.end())
           used->second = &op;
+      if (renamesOperand(user))
+        originals[user->getResult(0)] =
+            originals.lookup_or(user->getOperand(0), user->getOperand(0));
     });
-    if (!op.hasTrait<OpTrait::ConstantLike>() && !isa<tensor::CastOp>(op))
+    if (!op.hasTrait<OpTrait::ConstantLike>() && !renamesOperand(&op))
       for (Value result : op.getResults())
         if (isa<TensorType>(result.getType()))
           lastUsers[result] = &op;
@@ -107,16 +108,16 @@ void PeakMemory::leaveBlock(Block &block) {
     count(freed[tensor.second], bytes);
   }
 
-  Candidates found = {live};
+  Candidates found = {{live, block.getParentOp()}};
   for (Operation &op : block) {
     if (auto inner = innerPeaks.find(&op); inner != innerPeaks.end()) {
       if (inner->second.empty())
         return;
-      for (Term sum : inner->second)
-        offer(found, pool.add(live, facts.simplify(sum)));
+      for (auto [bytes, where] : inner->second)
+        offer(found, {pool.add(live, facts.simplify(bytes)), where});
     }
     if (Term bytes = made.lookup(&op))
-      offer(found, live = pool.add(live, bytes));
+      offer(found, {live = pool.add(live, bytes), &op});
     if (Term bytes = freed.lookup(&op))
       live = pool.sub(live, bytes);
     if (found.size() > kMaxCandidates || live->monomials.size() > kMaxSummands)
@@ -124,24 +125,24 @@ void PeakMemory::leaveBlock(Block &block) {
   }
   // What bounds the data of a branch or a loop is known only inside it.
   if (!isa<FunctionOpInterface>(block.getParentOp()))
-    for (Term &sum : found)
-      if (Term bound = facts.findBound(sum, FactSet::Side::Upper))
-        sum = bound;
+    for (Candidate &candidate : found)
+      if (Term bound = facts.findBound(candidate.bytes, FactSet::Side::Upper))
+        candidate.bytes = bound;
   candidates = std::move(found);
 }
 
 PeakMemory::Candidates PeakMemory::takePeak(Operation *function) {
   Candidates peaks;
-  for (Term sum : takeInnerPeak(function))
-    offer(peaks, facts.simplify(sum));
+  for (auto [bytes, op] : takeInnerPeak(function))
+    offer(peaks, {facts.simplify(bytes), op});
   if (peaks.size() > 1)
-    llvm::erase(peaks, pool.get(0));
+    llvm::erase_if(peaks, [](Candidate peak) { return peak.bytes->is(0); });
   // The prover finds more, but takes too long for each op.
   constexpr size_t kMaxCompared = 6;
   for (size_t own = peaks.size(); own-- > 0 && peaks.size() <= kMaxCompared;)
-    if (llvm::any_of(peaks, [&](Term other) {
-          return other != peaks[own] &&
-                 facts.proves(pool.atMost(peaks[own], other));
+    if (llvm::any_of(peaks, [&](Candidate other) {
+          return other.bytes != peaks[own].bytes &&
+                 facts.proves(pool.atMost(peaks[own].bytes, other.bytes));
         }))
       peaks.erase(&peaks[own]);
   return peaks;

@@ -17,14 +17,19 @@ protected:
   void leaveOp(Operation *op) override;
   void leaveBlock(Block &block) override;
 
-  /// Sums of which the greatest is the peak; none if that is unknown.
-  using Candidates = SmallVector<Term, 2>;
+  /// What is live while `op` runs.
+  struct Candidate {
+    Term bytes;
+    Operation *op;
+  };
+  /// The greatest of them is the peak. There are none if that is unknown.
+  using Candidates = SmallVector<Candidate, 2>;
   /// For a function that is about to be left.
   Candidates takePeak(Operation *function);
 
 private:
   Term countBytes(Value value);
-  void offer(Candidates &candidates, Term sum);
+  void offer(Candidates &candidates, Candidate offered);
   /// The peak of the blocks of `op`, which have just been visited.
   Candidates takeInnerPeak(Operation *op);
 

@@ -19,6 +19,21 @@ static void printShapes(raw_ostream &os, StringRef title,
   }
 }
 
+static void printPeak(raw_ostream &os, const FunctionSizes &function) {
+  size_t numCandidates = function.peakCandidates.size();
+  os << "  peak bytes: ";
+  if (numCandidates > 1)
+    os << "the greatest of " << numCandidates;
+  else
+    os << function.peakBytes.value_or("unknown");
+  if (function.maxPeakBytes && function.maxPeakBytes != function.peakBytes)
+    os << ", at most " << *function.maxPeakBytes;
+  os << "\n";
+  if (numCandidates > 1)
+    for (const auto &[bytes, location] : function.peakCandidates)
+      os << "    at " << location << ": " << bytes << "\n";
+}
+
 void SizeReport::print(raw_ostream &os) const {
   llvm::ListSeparator blankLine("\n");
   for (const FunctionSizes &function : functions) {
@@ -34,10 +49,7 @@ void SizeReport::print(raw_ostream &os) const {
     }
     for (const std::string &requirement : function.requirements)
       os << "  requires " << requirement << "\n";
-    os << "  peak bytes: " << function.peakBytes.value_or("unknown");
-    if (function.maxPeakBytes && function.maxPeakBytes != function.peakBytes)
-      os << ", at most " << *function.maxPeakBytes;
-    os << "\n";
+    printPeak(os, function);
   }
 }
 

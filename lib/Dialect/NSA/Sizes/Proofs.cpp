@@ -2,6 +2,7 @@
 
 #include "Dialect/NSA/Sizes/Proofs.h"
 
+#include "Dialect/NSA/IR/OpList.h"
 #include "Dialect/NSA/Shape/UpstreamRules.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -15,12 +16,12 @@ bool Proofs::isChecked(Operation *op, const SymbolicEvaluator *evaluator) {
   if (!findCheckedRule(op) ||
       llvm::any_of(op->getOperandTypes(), llvm::IsaPred<UnrankedTensorType>))
     return false;
-  bool isOperator = isa<NSADialect>(op->getDialect());
   // A kernel sums a long list of counts faster, with threads.
   if (checker == Checker::Beforehand)
-    return !(isOperator && evaluator->sumsCounts());
+    return !(isOperator(op) && evaluator->sumsCounts());
   // A lowering may drop a cast, or merge elementwise ops.
-  return isOperator || (checker == Checker::Lowering && findUpstreamRule(op));
+  return isOperator(op) ||
+         (checker == Checker::Lowering && findUpstreamRule(op));
 }
 
 void Proofs::sawRule(Operation *op, const SymbolicEvaluator &evaluator) {
@@ -28,8 +29,8 @@ void Proofs::sawRule(Operation *op, const SymbolicEvaluator &evaluator) {
     return;
   ops[op].isReliedOn = isChecked(op, &evaluator);
   ArrayRef<RuleResult> results = evaluator.getResults();
-  if (isa<NSADialect>(op->getDialect()) && !results.empty() &&
-      results.front().rowBound && !evaluator.getScannedOperands().empty())
+  if (isOperator(op) && !results.empty() && results.front().rowBound &&
+      !evaluator.getScannedOperands().empty())
     ragged = op;
   if (!op->hasTrait<Pointwise>() ||
       !llvm::all_of(op->getOperandTypes(), llvm::IsaPred<RankedTensorType>))

@@ -22,6 +22,21 @@ static std::string describeLocation(Location loc) {
   return name ? name.getName().str() : "unknown";
 }
 
+/// `term` with `max(d, 1)` for each divisor. A bound or a peak may come from a
+/// branch that is taken only where its divisor is not 0.
+static Term guardDivisors(TermPool &pool, Term term) {
+  return pool.mapAtoms(term, [&](const Atom *atom) {
+    if (atom->isLeaf() || atom->weight > kMaxWeight)
+      return atom->term;
+    auto operands = llvm::map_to_vector(atom->operands, [&](Term operand) {
+      return guardDivisors(pool, operand);
+    });
+    if (atom->kind == Atom::FloorDiv)
+      operands[1] = pool.max(operands[1], pool.get(1));
+    return pool.apply(atom->kind, operands);
+  });
+}
+
 namespace {
 class Reporter final : public PeakMemory {
 public:
@@ -113,36 +128,21 @@ void Reporter::describePeak(FunctionOpInterface function, FunctionSizes &sizes,
   Candidates peaks = takePeak(function);
   if (peaks.empty())
     return;
-  // What all candidates hold stands before the choice between them.
-  Term common = pool.get(0);
-  for (Monomial part : peaks.front()->monomials) {
-    for (Term peak : peaks) {
-      const Monomial *same = llvm::find_if(peak->monomials, [&](auto &other) {
-        return other.factors == part.factors;
-      });
-      part.coefficient = same == peak->monomials.end()
-                             ? Integer(0)
-                             : std::min(part.coefficient, same->coefficient);
-    }
-    common = pool.add(common, pool.get(part));
-  }
-  // As a factor of 1, a conditional would take all that follows for its own.
-  if (common->getAtom())
-    common = pool.get(0);
-  std::string start = common->is(0) ? "" : names.print(common) + " + ";
-
   SmallVector<std::string> formulas;
   std::optional<Integer> most = Integer(0);
-  for (Term peak : peaks) {
-    formulas.push_back(names.print(pool.sub(peak, common)));
-    Term bound = facts.findBound(peak, FactSet::Side::Upper);
+  for (auto [bytes, op] : peaks) {
+    formulas.push_back(names.print(facts.simplify(guardDivisors(pool, bytes)),
+                                   SumStyle::Factored));
+    sizes.peakCandidates.push_back(
+        {formulas.back(), describeLocation(op->getLoc())});
+    Term bound = facts.findBound(bytes, FactSet::Side::Upper);
     std::optional<Integer> own =
         bound ? facts.findMaximum(facts.simplify(bound)) : std::nullopt;
     most = most && own ? std::max(most, own) : std::nullopt;
   }
   sizes.peakBytes = peaks.size() == 1
-                        ? names.print(peaks.front())
-                        : start + "max(" + llvm::join(formulas, ", ") + ")";
+                        ? formulas.front()
+                        : "max(" + llvm::join(formulas, ", ") + ")";
   if (most)
     sizes.maxPeakBytes = llvm::to_string(*most);
 }
@@ -168,8 +168,10 @@ void Reporter::leaveRoot(FunctionOpInterface function,
       continue;
     auto describeBound = [&, leaf = leaf](FactSet::Side side) {
       Term bound = facts.findBound(leaf->term, side);
-      return bound ? std::optional(names.print(facts.simplify(bound)))
-                   : std::nullopt;
+      if (!bound)
+        return std::optional<std::string>();
+      return std::optional(
+          names.print(facts.simplify(guardDivisors(pool, bound))));
     };
     Value origin = origins.lookup(leaf).value;
     sizes.dataDependent.push_back(

@@ -6,6 +6,7 @@
 #include "Dialect/NSA/Shape/UpstreamRules.h"
 #include "Support/Elements.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Shard/IR/ShardOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/RegionKindInterface.h"
 #include "mlir/Interfaces/DestinationStyleOpInterface.h"
@@ -22,11 +23,19 @@ static constexpr int64_t kVisitsPerOp = 8, kSpareVisits = 200000;
 static constexpr size_t kMaxCallDepth = 32;
 static constexpr int64_t kMaxScalarCallee = 64;
 
+bool sizes::renamesOperand(Operation *op) {
+  return isa<tensor::CastOp, shard::ShardOp, WithRowsOp>(op);
+}
+
 SizeAnalysis::SizeAnalysis(ModuleOp module, Overflow overflow)
     : program(module, /*keepSignatures=*/false), overflow(overflow),
       budget(kSpareVisits) {
-  for (const Function &function : program.getFunctions())
+  size_t numSlots = 0;
+  for (const Function &function : program.getFunctions()) {
     budget += kVisitsPerOp * function.graph.getNodes().size();
+    numSlots += function.graph.getSlots().size();
+  }
+  terms.reserve(numSlots);
 }
 
 SizeAnalysis::Guarded::Guarded(SizeAnalysis &analysis, Operation *guard)
@@ -171,7 +180,8 @@ bool SizeAnalysis::learn(Term condition, Operation *op) {
 }
 
 /// Takes the requirements in order. Tells whether they have become facts.
-bool SizeAnalysis::state(Operation *op, const SymbolicEvaluator &evaluator) {
+bool SizeAnalysis::takeRequirements(Operation *op,
+                                    const SymbolicEvaluator &evaluator) {
   sawRule(op, evaluator);
   bool learns = isChecked(op, &evaluator);
   for (const Requirement &requirement : evaluator.getRequirements()) {
@@ -201,7 +211,7 @@ SizeAnalysis::Results SizeAnalysis::visitRule(Operation *op) {
   // Inference has reported it, and the op keeps its check.
   if (evaluator.getFault())
     return {};
-  bool isValid = state(op, evaluator);
+  bool isValid = takeRequirements(op, evaluator);
 
   Results results;
   for (const RuleResult &result : evaluator.getResults()) {
@@ -270,7 +280,7 @@ SizeAnalysis::Results SizeAnalysis::visitOp(Operation *op) {
     return visitCall(cast<CallOpInterface>(op), *callee);
 
   Results results = visitRule(op);
-  if (isa<tensor::CastOp, WithRowsOp>(op))
+  if (renamesOperand(op))
     return {getTerms(op->getOperand(0))};
   if (isa<RegionBranchOpInterface>(op) &&
       !op->hasTrait<OpTrait::IsIsolatedFromAbove>())
@@ -335,7 +345,7 @@ SizeAnalysis::Results SizeAnalysis::visitFunction(const Function &function) {
         op.getArguments(), [&](Value value) { return getTerms(value); });
     SymbolicEvaluator evaluator(pool, op.getArguments(), arguments, chip);
     SizeDeclaration::read(op)->apply(evaluator);
-    state(op, evaluator);
+    takeRequirements(op, evaluator);
   }
   stack.push_back(&function);
   Results results = visitRegions(op);

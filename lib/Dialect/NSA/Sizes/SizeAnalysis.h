@@ -14,6 +14,7 @@
 #include "Dialect/NSA/Sizes/SymbolicEvaluator.h"
 #include "Dialect/NSA/Symbolic/FactSet.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace mlir::nsa::sizes {
@@ -23,6 +24,9 @@ inline bool bearsOnSizes(Type type) {
   return type.isIndex() || type.isSignlessInteger(64) ||
          type.isSignlessInteger(32);
 }
+
+/// Whether the result of `op` is its first operand under another name.
+bool renamesOperand(Operation *op);
 
 /// A chain of calls, from the innermost.
 struct CallChain {
@@ -137,7 +141,7 @@ private:
   Results visitCall(CallOpInterface call, const inference::Function &callee);
   Results visitRule(Operation *op);
   void skipRegions(Operation *op);
-  bool state(Operation *op, const SymbolicEvaluator &evaluator);
+  bool takeRequirements(Operation *op, const SymbolicEvaluator &evaluator);
   bool learn(Term condition, Operation *op);
   Term keepLight(Term term, bool isCondition);
   void bind(Value value, ValueTerms known);
@@ -155,7 +159,8 @@ private:
   void addContradiction(Operation *op, const Requirement &requirement);
 
   Overflow overflow;
-  DenseMap<Value, ValueTerms> terms;
+  llvm::MapVector<Value, ValueTerms, DenseMap<Value, unsigned, ByAddress>>
+      terms;
   std::optional<Chip> chip;
   /// The innermost op that may keep this place from being reached.
   Operation *guard = nullptr;

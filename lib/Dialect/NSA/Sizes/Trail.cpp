@@ -59,6 +59,22 @@ static std::string describeSubject(Operation *op) {
   return ("'" + op->getName().getStringRef() + "' op").str();
 }
 
+static std::string describeRequirement(const Requirement &requirement,
+                                       Names &names) {
+  StringRef rest = requirement.message;
+  // An assumption lists the values of its names, and "T = T" would say nothing.
+  if (rest.ends_with(" = {}") &&
+      llvm::none_of(requirement.sizes, std::mem_fn(&Polynomial::isConstant)))
+    return (rest.split(", but found").first + ", which cannot hold").str();
+  std::string text;
+  for (Term size : requirement.sizes) {
+    auto [before, after] = rest.split("{}");
+    text += before.str() + names.print(size);
+    rest = after;
+  }
+  return text + rest.str();
+}
+
 static std::string describeOrigin(const LeafOrigin &origin) {
   std::string text;
   if (origin.dim)
@@ -83,14 +99,8 @@ LogicalResult SizeAnalysis::reportContradictions(bool reportsAll) {
     InFlightDiagnostic report =
         found.guard ? emitWarning(op->getLoc()) : emitError(op->getLoc());
     Names names(pool, userNames);
-    report << describeSubject(op) << " ";
-    StringRef rest = found.requirement.message;
-    for (Term size : found.requirement.sizes) {
-      auto [before, after] = rest.split("{}");
-      report << before.str() << names.print(size);
-      rest = after;
-    }
-    report << rest.str();
+    report << describeSubject(op) << " "
+           << describeRequirement(found.requirement, names);
 
     Diagnostic &diagnostic = *report.getUnderlyingDiagnostic();
     if (!found.broken.condition->isConstant())

@@ -110,6 +110,13 @@ Atom *TermPool::addAtom(Atom::Kind kind, ArrayRef<Term> operands,
   return atom;
 }
 
+Term TermPool::get(int64_t value) {
+  Term &recent = recentConstants[uint64_t(value) % recentConstants.size()];
+  if (!recent || !recent->is(value))
+    recent = get(Integer(value));
+  return recent;
+}
+
 Term TermPool::create(Atom::Kind kind, const Interval &range) {
   return addAtom(kind, {}, range)->term;
 }

@@ -16,6 +16,8 @@
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/Allocator.h"
 
+#include <array>
+
 namespace mlir::nsa::sizes {
 
 struct Polynomial;
@@ -120,7 +122,7 @@ struct ScaledTerm {
 class TermPool {
 public:
   Term get(const Integer &value) { return build({}, value); }
-  Term get(int64_t value) { return get(Integer(value)); }
+  Term get(int64_t value);
   Term get(const Monomial &monomial) { return build({monomial}, Integer(0)); }
   /// A new `Argument` or `Unknown`.
   Term create(Atom::Kind kind, const Interval &range);
@@ -174,6 +176,8 @@ private:
   /// Each by its hash.
   DenseMap<unsigned, SmallVector<const Atom *, 1>> atoms;
   DenseMap<unsigned, SmallVector<Term, 1>> polynomials;
+  /// By their value modulo a prime, since many sizes are powers of two.
+  std::array<Term, 61> recentConstants = {};
   unsigned numAtoms = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include "Dialect/NSA/Symbolic/TermPrinter.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ScopedPrinter.h"
 
@@ -42,6 +43,7 @@ public:
       : pool(pool), getName(getName) {}
 
   Printed print(Term term);
+  Printed printFactored(Term term);
 
 private:
   Printed print(const Atom *atom);
@@ -146,6 +148,33 @@ Printed TermPrinter::print(Term term) {
   return printSum(getSummands(term));
 }
 
+/// The atom that stands in the most summands of `term`, if in more than one.
+static const Atom *findCommonFactor(Term term) {
+  llvm::MapVector<const Atom *, unsigned> counts;
+  for (const Monomial &monomial : term->monomials)
+    for (auto [place, factor] : llvm::enumerate(monomial.factors))
+      counts[factor] += place == 0 || factor != monomial.factors[place - 1];
+  auto *most = llvm::max_element(counts, llvm::less_second());
+  return most != counts.end() && most->second > 1 ? most->first : nullptr;
+}
+
+Printed TermPrinter::printFactored(Term term) {
+  SmallVector<Summand> summands;
+  while (const Atom *factor = findCommonFactor(term)) {
+    Term quotient = pool.get(0), rest = pool.get(term->constant);
+    for (const Monomial &monomial : term->monomials) {
+      if (Term part = pool.divideExactly(monomial, factor->term))
+        quotient = pool.add(quotient, part);
+      else
+        rest = pool.add(rest, pool.get(monomial));
+    }
+    summands.push_back({Integer(1), {print(factor), printFactored(quotient)}});
+    term = rest;
+  }
+  llvm::append_range(summands, getSummands(term));
+  return printSum(summands);
+}
+
 Printed TermPrinter::printBinary(Term lhs, StringRef operation, Term rhs) {
   std::string left = print(lhs).within(Precedence::Quotient);
   return {left + " " + operation.str() + " " +
@@ -243,7 +272,9 @@ Printed TermPrinter::print(const Atom *atom) {
   }
 }
 
-std::string sizes::printTerm(TermPool &pool, Term term,
+std::string sizes::printTerm(TermPool &pool, Term term, SumStyle style,
                              function_ref<std::string(const Atom *)> getName) {
-  return TermPrinter(pool, getName).print(term).text;
+  TermPrinter printer(pool, getName);
+  return style == SumStyle::Factored ? printer.printFactored(term).text
+                                     : printer.print(term).text;
 }

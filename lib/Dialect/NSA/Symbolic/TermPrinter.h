@@ -9,8 +9,11 @@
 
 namespace mlir::nsa::sizes {
 
+/// Whether a sum reads `T * N + T * D` or `T * (N + D)`.
+enum class SumStyle : uint8_t { Expanded, Factored };
+
 /// `term` as a person would write it, with `getName` for each leaf.
-std::string printTerm(TermPool &pool, Term term,
+std::string printTerm(TermPool &pool, Term term, SumStyle style,
                       function_ref<std::string(const Atom *)> getName);
 
 } // namespace mlir::nsa::sizes

@@ -2,13 +2,14 @@
 
 #include "Dialect/NSA/Transforms/EmitChecks.h"
 
+#include "Dialect/NSA/IR/OpList.h"
 #include "Dialect/NSA/Shape/Declaration.h"
 #include "Dialect/NSA/Shape/IRShapeEvaluator.h"
 #include "Dialect/NSA/Shape/UpstreamRules.h"
 #include "Dialect/NSA/Sizes/Proofs.h"
 #include "Dialect/NSA/Transforms/Passes.h"
+#include "Dialect/NSA/Utils/EmittedOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/Iterators.h"
 
 namespace mlir::nsa {
 #define GEN_PASS_DEF_EMITCHECKSPASS
@@ -26,8 +27,8 @@ namespace {
 /// that gave them: read from the tensor, they would keep its op from fusing.
 class CheckEmitter {
 public:
-  /// Erases what nothing has come to use.
-  ~CheckEmitter();
+  explicit CheckEmitter(MLIRContext *context) : rewriter(context) {}
+  ~CheckEmitter() { eraseUnused(rewriter, emitted); }
 
   /// Gives the list that the rule has scanned first, unless it is sure to fail.
   OpOperand *run(Operation *op, bool emitsChecks);
@@ -37,6 +38,7 @@ public:
 private:
   class Evaluator;
 
+  IRRewriter rewriter;
   DenseMap<Value, Shape> sizes;
   SmallVector<Operation *> emitted;
 };
@@ -64,7 +66,7 @@ Size CheckEmitter::getSize(CodeBuilder &b, Value tensor, int64_t dim) const {
 }
 
 OpOperand *CheckEmitter::run(Operation *op, bool emitsChecks) {
-  Operation *previous = op->getPrevNode();
+  EmittedOps own(op);
   CodeBuilder b(op);
   Evaluator evaluator(*this, b, op, emitsChecks);
   runUpstreamRule(evaluator, op, findCheckedRule(op));
@@ -76,12 +78,10 @@ OpOperand *CheckEmitter::run(Operation *op, bool emitsChecks) {
                      [](const Size &size) { return size.known || size.value; }))
       sizes[value] = *result.shape;
 
-  Block::iterator first =
-      previous ? std::next(previous->getIterator()) : op->getBlock()->begin();
-  for (Operation &next : llvm::make_range(first, op->getIterator())) {
-    emitted.push_back(&next);
+  for (Operation *next : own.list()) {
+    emitted.push_back(next);
     // A rule requires first that these are safe.
-    next.walk([&](Operation *inner) {
+    next->walk([&](Operation *inner) {
       if (isa<arith::DivSIOp, tensor::DimOp, tensor::ExtractOp>(inner))
         inner->setAttr(kProvenName, b.getUnitAttr());
     });
@@ -92,15 +92,8 @@ OpOperand *CheckEmitter::run(Operation *op, bool emitsChecks) {
              : &op->getOpOperand(lists.front());
 }
 
-CheckEmitter::~CheckEmitter() {
-  for (Operation *root : llvm::reverse(emitted))
-    root->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-      if (isOpTriviallyDead(op))
-        op->erase();
-    });
-}
-
 static void replaceDeclarations(Operation *root) {
+  moveExternalDeclarationsToCalls(root);
   forEachDeclaring(root, [](FunctionOpInterface function) {
     expectDeclaredSizes(function);
     eraseDeclaredSizes(function);
@@ -109,7 +102,7 @@ static void replaceDeclarations(Operation *root) {
 
 void nsa::lowerExpectations(Operation *root, bool runtimeChecks) {
   replaceDeclarations(root);
-  CheckEmitter emitter;
+  CheckEmitter emitter(root->getContext());
   root->walk([&](ExpectSizesOp op) {
     emitter.run(op, runtimeChecks);
     op.erase();
@@ -136,6 +129,32 @@ static void passRows(CheckEmitter &emitter, Operation *op, OpOperand &list,
   list.set(WithRowsOp::create(b, list.get(), b.index(rows)));
 }
 
+static void markAndCheckOps(MLIRContext *context, const Proofs &proofs,
+                            Checker checker) {
+  CheckEmitter emitter(context);
+  bool isEarly = checker == Checker::Beforehand;
+  for (const auto &[op, found] : proofs.ops) {
+    bool isExpectation = isa<ExpectSizesOp>(op);
+    if (checker == Checker::OperatorLowering && !isOperator(op) &&
+        !isExpectation)
+      continue;
+    markProven(op, found, /*marksAll=*/false);
+    // Without ranks a rule has sizes that no code can compute.
+    if (isExpectation ||
+        llvm::any_of(op->getOperandTypes(), llvm::IsaPred<UnrankedTensorType>))
+      continue;
+    Value earlier = proofs.sameRows.lookup(op);
+    bool passesRows = proofs.sameRows.contains(op) && found.isReliedOn &&
+                      (isEarly || (earlier && checker != Checker::Lowering));
+    if (!isEarly && !passesRows)
+      continue;
+    OpOperand *list = emitter.run(op, isEarly && found.isReliedOn);
+    markProven(op, found, /*marksAll=*/isEarly && found.isReliedOn);
+    if (passesRows && list)
+      passRows(emitter, op, *list, earlier);
+  }
+}
+
 LogicalResult nsa::prepareChecks(ModuleOp module, Checker checker) {
   replaceDeclarations(module);
   module->removeAttr(NSADialect::kSolvedAttrName);
@@ -144,32 +163,11 @@ LogicalResult nsa::prepareChecks(ModuleOp module, Checker checker) {
   if (failed(proofs.reportContradictions(/*reportsAll=*/false)))
     return failure();
 
-  auto isLowered = [&](Operation *op) {
-    return checker != Checker::OperatorLowering ||
-           isa<NSADialect>(op->getDialect());
-  };
   for (auto &[op, classes] : proofs.equalSizes)
     if (!llvm::equal(classes, llvm::seq<int32_t>(classes.size())))
       op->setAttr(NSADialect::kEqualAttrName,
                   DenseI32ArrayAttr::get(op->getContext(), classes));
-  {
-    CheckEmitter emitter;
-    for (auto &[op, found] : proofs.ops) {
-      if (!isLowered(op))
-        continue;
-      markProven(op, found, /*marksAll=*/false);
-      Value earlier = proofs.sameRows.lookup(op);
-      bool isEarly = checker == Checker::Beforehand;
-      bool passesRows = proofs.sameRows.contains(op) && found.isReliedOn &&
-                        (isEarly || (earlier && checker != Checker::Lowering));
-      if ((!isEarly && !passesRows) || isa<ExpectSizesOp>(op))
-        continue;
-      OpOperand *list = emitter.run(op, isEarly && found.isReliedOn);
-      markProven(op, found, /*marksAll=*/isEarly && found.isReliedOn);
-      if (passesRows && list)
-        passRows(emitter, op, *list, earlier);
-    }
-  }
+  markAndCheckOps(module.getContext(), proofs, checker);
   for (auto [op, answer] : proofs.comparisons) {
     if (!answer)
       continue;

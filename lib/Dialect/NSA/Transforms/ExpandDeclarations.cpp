@@ -58,6 +58,7 @@ namespace {
 struct ExpandDeclarationsPass final
     : nsa::impl::ExpandDeclarationsPassBase<ExpandDeclarationsPass> {
   void runOnOperation() override {
+    moveExternalDeclarationsToCalls(getOperation());
     forEachDeclaring(getOperation(), [&](FunctionOpInterface function) {
       if (failed(expandDeclaration(function)))
         signalPassFailure();

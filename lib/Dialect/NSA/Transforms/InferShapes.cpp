@@ -4,6 +4,7 @@
 #include "Dialect/NSA/Shape/Declaration.h"
 #include "Dialect/NSA/Transforms/Inference.h"
 #include "Dialect/NSA/Transforms/Rewrite.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace mlir::nsa {
 #define GEN_PASS_DEF_INFERSHAPESPASS
@@ -26,12 +27,26 @@ static LogicalResult solveAndRewrite(ModuleOp module,
   return success();
 }
 
+/// Undoes `expectCalleeSizes`, and erases the casts that only its op needed.
+static void eraseCalleeExpectation(CallOpInterface call, FunctionOpInterface) {
+  Operation *check = call;
+  while (!isa<ExpectSizesOp>(check))
+    check = check->getPrevNode();
+  SetVector<Value> operands(llvm::from_range, check->getOperands());
+  check->erase();
+  for (Value operand : operands)
+    if (operand.use_empty() && operand.getDefiningOp<tensor::CastOp>())
+      operand.getDefiningOp()->erase();
+}
+
 LogicalResult nsa::inferShapes(ModuleOp module,
                                const InferShapesPassOptions &options,
                                bool reports) {
   // As an op on entry, a declaration is checked against each call.
   forEachDeclaring(module, expectDeclaredSizes);
+  forEachExternalCall(module, expectCalleeSizes);
   LogicalResult result = solveAndRewrite(module, options, reports);
+  forEachExternalCall(module, eraseCalleeExpectation);
   forEachDeclaring(module, [](FunctionOpInterface function) {
     ShapeEvaluator evaluator(TypeRange(function.getArgumentTypes()));
     SizeDeclaration::read(function)->apply(evaluator);

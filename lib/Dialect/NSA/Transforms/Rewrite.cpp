@@ -102,13 +102,17 @@ private:
   // Choosing types
   //===--------------------------------------------------------------------===//
 
-  /// Asks for an operand of each of `types` that is not null.
+  /// Asks for `type` at `operand`, whose value is in `slot`.
+  void request(OpOperand &operand, SlotId slot, Type type) {
+    if (!(isSettled[slot] && operand.get().getType() == type) &&
+        isa<TensorType>(type))
+      requests.push_back({&operand, type});
+  }
+
   void request(NodeId node, ArrayRef<Type> types) {
     for (auto [operand, slot, type] : llvm::zip_equal(
              getOp(node)->getOpOperands(), graph.getOperandSlots(node), types))
-      if (isa_and_present<TensorType>(type) &&
-          !(isSettled[slot] && operand.get().getType() == type))
-        requests.push_back({&operand, type});
+      request(operand, slot, type);
   }
 
   void retypeJoins(ValueRange values) {
@@ -149,11 +153,11 @@ private:
     if (kind == OpKind::Opaque || kind == OpKind::Call)
       return request(node, getDeclaredOperandTypes(node));
 
-    Facts operands = instance.getOperandFacts(node);
-    Facts results = instance.getFacts(graph.getResultSlots(node));
     NodeState state = instance.getState(node);
     if (state == NodeState::Sound && kind == OpKind::Operator)
-      return retypeOperator(node, operands, results);
+      return retypeOperator(node);
+    Facts operands = instance.getOperandFacts(node);
+    Facts results = instance.getFacts(graph.getResultSlots(node));
     if (state != NodeState::Faulty && kind == OpKind::Cast)
       return retypeCast(node, operands[0].type, results[0].type);
 
@@ -195,20 +199,20 @@ private:
     request(node, wanted);
   }
 
-  void retypeOperator(NodeId node, ArrayRef<Fact> operands,
-                      ArrayRef<Fact> results) {
+  void retypeOperator(NodeId node) {
     Operation *op = getOp(node);
-    for (auto [result, fact] : llvm::zip_equal(op->getResults(), results))
-      result.setType(fact.type);
-    // With the constant in sight, the lowering need not check what is proven.
-    SmallVector<Type> wanted = getTypes(operands);
-    for (auto [operand, fact, type] :
-         llvm::zip_equal(op->getOpOperands(), operands, wanted)) {
+    for (auto [index, slot] : llvm::enumerate(graph.getResultSlots(node)))
+      op->getResult(index).setType(instance.getFact(slot).type);
+    for (auto [operand, slot] :
+         llvm::zip_equal(op->getOpOperands(), graph.getOperandSlots(node))) {
+      const Fact &fact = instance.getFact(slot);
+      // With the constant in sight, the lowering need not check what is proven.
       auto constant = dyn_cast_if_present<TypedAttr>(fact.constant);
-      if (constant && constant.getType() == type)
-        requests.push_back({&operand, std::exchange(type, Type()), constant});
+      if (constant && constant.getType() == fact.type)
+        requests.push_back({&operand, fact.type, constant});
+      else
+        request(operand, slot, fact.type);
     }
-    request(node, wanted);
   }
 
   void retypeCast(NodeId node, Type source, Type result) {

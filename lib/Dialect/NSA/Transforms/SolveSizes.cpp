@@ -94,8 +94,10 @@ void BackwardFacts::recordType(Value value) {
     return;
   ValueTerms known = getTerms(value);
   Type found = type;
-  if (std::optional<int64_t> rank =
-          facts.simplify(known.getRank())->getValue()) {
+  // A program may compare a rank with any number.
+  constexpr int64_t kMaxRank = 1024;
+  std::optional<int64_t> rank = facts.simplify(known.getRank())->getValue();
+  if (rank && (type.hasRank() || *rank <= kMaxRank)) {
     SmallVector<int64_t> shape;
     for (int64_t dim = 0; dim < *rank; ++dim) {
       auto size = facts.simplify(known.getSize(pool, dim))->getValue();

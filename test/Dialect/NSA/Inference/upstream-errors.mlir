@@ -72,3 +72,14 @@ func.func @tosa_rank(%input: tensor<2xf32>) {
   %y = tosa.argmax %x {axis = 3 : i32} : (tensor<*xf32>) -> tensor<*xi32>
   return
 }
+
+// -----
+// expected-note @+1 {{size 4 of tensor<4xf32> comes from argument #0}}
+func.func @unknown_stride(%x: tensor<4xf32>) {
+  // expected-note @+1 {{the index 9 comes from this 'arith.constant'}}
+  %offset = arith.constant 9 : index
+  %stride = ub.poison : index
+  // expected-error @+1 {{but offset 9, size 2 and stride ? run out of bounds}}
+  %y = tensor.extract_slice %x[%offset] [2] [%stride] : tensor<4xf32> to tensor<2xf32>
+  return
+}

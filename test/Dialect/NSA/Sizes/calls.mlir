@@ -40,3 +40,25 @@ func.func @main(%x: tensor<8xf32>) {
   call @short(%any) : (tensor<?xf32>) -> ()
   return
 }
+
+// -----
+// An external function is checked at each call.
+// ERRORS: calls.mlir:[[#@LINE+4]]:3: error: {{.*}}expected T <= 8, but found T = 9
+func.func private @external(tensor<?xf32> {nsa.sizes = "T"}) attributes {nsa.assume = ["T <= 8"]}
+func.func @main(%x: tensor<9xf32>) {
+  %any = tensor.cast %x : tensor<9xf32> to tensor<?xf32>
+  call @external(%any) : (tensor<?xf32>) -> ()
+  return
+}
+
+// -----
+// CHECK: func private @external(tensor<?xf32> {nsa.sizes = "T"}) attributes {nsa.assume
+// CHECK: tensor.empty
+// CHECK-NEXT: call @external
+func.func private @external(tensor<?xf32> {nsa.sizes = "T"}) attributes {nsa.assume = ["T <= 8"]}
+func.func @main() {
+  %c8 = arith.constant 8 : index
+  %x = tensor.empty(%c8) : tensor<?xf32>
+  call @external(%x) : (tensor<?xf32>) -> ()
+  return
+}

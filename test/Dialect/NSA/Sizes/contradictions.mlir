@@ -41,3 +41,12 @@ func.func @formulas(%x: !v) -> !v {
   %sum = arith.addf %x, %longer : !v
   return %sum : !v
 }
+
+// -----
+// expected-error @+4 {{the declaration of @assumption expected T <= 3, which cannot hold}}
+// expected-note @+3 {{this needs T <= 3}}
+// expected-note @+2 {{but the declaration of @assumption requires T >= 5}}
+// expected-note @+1 {{T is dimension 0 of argument #0}}
+func.func @assumption(%x: tensor<?xf32> {nsa.sizes = "T"}) attributes {nsa.assume = ["T >= 5", "T <= 3"]} {
+  return
+}

@@ -42,3 +42,24 @@ func.func @sure_to_fail(%x: !c, %known: tensor<3x1xf32>, %lens: !lens, %flag: i1
   }
   return
 }
+
+// An op with an unranked operand is left to its lowering.
+// CHECK-LABEL: @unranked
+// CHECK-NEXT: nsa.gelu_grad_v2
+// CHECK-NEXT: nsa.compress_with_cache
+// CHECK-NEXT: return
+func.func @unranked(%any: tensor<*xf32>, %pool: tensor<?x8x1x4xf32>, %w: !m, %lens: !lens, %pages: tensor<?x?xi32>) {
+  %y = nsa.gelu_grad_v2 %any, %any : (tensor<*xf32>, tensor<*xf32>) -> tensor<4xf32>
+  %z = nsa.compress_with_cache %pool, %w, %any, %lens, %lens pages(%pages) block_size(4) stride(2)
+      : (tensor<?x8x1x4xf32>, !m, tensor<*xf32>, !lens, !lens, tensor<?x?xi32>) -> tensor<*xf32>
+  return
+}
+
+// CHECK-LABEL: func private @external(tensor<?xf32>){{$}}
+// CHECK: nsa.check {{.*}}expected T <= 8, but found T = {}
+// CHECK-NEXT: call @external
+func.func private @external(tensor<?xf32> {nsa.sizes = "T"}) attributes {nsa.assume = ["T <= 8"]}
+func.func @calls_external(%x: tensor<?xf32>) {
+  call @external(%x) : (tensor<?xf32>) -> ()
+  return
+}

@@ -81,3 +81,7 @@ func.func @strings(%x: tensor<?xf32>) {
 // -----
 // Bufferization leaves the attribute behind.
 func.func private @buffer(memref<?xf32> {nsa.sizes = "T"})
+
+// -----
+// expected-error @+1 {{expected 'nsa.sizes' on an argument, but found it on 'func.func'}}
+func.func private @on_function(tensor<?xf32>) attributes {nsa.sizes = "T"}

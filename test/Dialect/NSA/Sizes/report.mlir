@@ -103,3 +103,62 @@ func.func @unranked(%x: !any) -> !any {
   %y = nsa.gelu_grad_v2 %x, %x : (!any, !any) -> !any
   return %y : !any
 }
+
+// CHECK-LABEL: @two_peaks
+// CHECK: peak bytes: the greatest of 2, at most 1920
+// CHECK-NEXT: at {{.*}}report.mlir:[[#@LINE+5]]:11: T * (4 * D + 4 * E)
+// CHECK-NEXT: at {{.*}}report.mlir:[[#@LINE+5]]:13: 4 * N
+// JSON-SAME: "formula":"max(T * (4 * D + 4 * E), 4 * N)","max":1920
+func.func @two_peaks(%a: !m {nsa.sizes = "T, D"}, %b: !m {nsa.sizes = "T, E"}, %c: tensor<?xf32> {nsa.sizes = "N"})
+    attributes {nsa.assume = ["T <= 10", "D <= 16", "E <= 32", "N <= 100"]} {
+  %wide = tensor.concat dim(1) %a, %b : (!m, !m) -> !m
+  %narrow = arith.negf %c : tensor<?xf32>
+  return
+}
+
+// The peak must have a value where the branch that divides is not taken.
+// CHECK-LABEL: @guarded_division
+// CHECK: peak bytes: 4 * (T // max(U, 1))
+func.func @guarded_division(%x: !m {nsa.sizes = "T, U"}) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %t = tensor.dim %x, %c0 : !m
+  %u = tensor.dim %x, %c1 : !m
+  %divides = arith.cmpi ne, %u, %c0 : index
+  scf.if %divides {
+    %groups = arith.divui %t, %u : index
+    %list = tensor.empty(%groups) : tensor<?xf32>
+  }
+  return
+}
+
+// CHECK-LABEL: @sharded
+// CHECK: argument 1: [T, N]
+// CHECK: peak bytes: 4 * N * T{{$}}
+shard.grid @grid(shape = 2)
+func.func @sharded(%x: !m {nsa.sizes = "T, N"}, %y: !m) -> !m {
+  %split = shard.sharding @grid split_axes = [[0]] : !shard.sharding
+  %marked = shard.shard %x to %split : !m
+  %sum = arith.addf %marked, %y : !m
+  return %sum : !m
+}
+
+// CHECK-LABEL: @unknown_width
+// CHECK: peak bytes: unknown
+func.func @unknown_width() -> tensor<2xvector<4xf32>> {
+  %x = tensor.empty() : tensor<2xvector<4xf32>>
+  return %x : tensor<2xvector<4xf32>>
+}
+
+// CHECK-LABEL: @cycle_of_casts
+func.func @cycle_of_casts() {
+  scf.execute_region {
+    scf.yield
+  ^unreachable:
+    %a = tensor.cast %b : !m to !m
+    %b = tensor.cast %a : !m to !m
+    %c = arith.negf %a : !m
+    scf.yield
+  }
+  return
+}

@@ -136,3 +136,29 @@ func.func @carried(%x: !m, %trips: index) -> (i1, i1) {
   %columns = arith.cmpi eq, %x1, %y1 : index
   return %rows, %columns : i1, i1
 }
+
+// A counter and a flag that both go from 0 to 1 are of different kinds.
+// CHECK-LABEL: @counter_and_flag
+// CHECK: scf.if
+func.func @counter_and_flag(%n: index) -> index {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %false = arith.constant false
+  %true = arith.constant true
+  %count, %has_run = scf.for %i = %c0 to %n step %c1 iter_args(%a = %c0, %b = %false) -> (index, i1) {
+    scf.yield %c1, %true : index, i1
+  }
+  %chosen = scf.if %has_run -> index {
+    scf.yield %n : index
+  } else {
+    scf.yield %count : index
+  }
+  return %chosen : index
+}
+
+// CHECK-LABEL: @vast_rank(%arg0: tensor<*xf32>)
+func.func @vast_rank(%x: !any) {
+  %rank = tensor.rank %x : !any
+  nsa.expect_sizes(%rank) ["1000000000000"] : index
+  return
+}
