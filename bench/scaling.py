@@ -1,8 +1,9 @@
 #!/usr/bin/python3
-"""Shows how time and peak memory grow when a module gets ten times as large.
+"""Shows how time and peak memory grow when a module, or its data, gets ten times as large.
 
-The CPU path is nsa-run, from start to result. The Ascend path is nsa-opt's pipeline
-and nsa-translate. The status is 1 if a run fails, or if a cost grows over 15 times.
+For a module, the time is CPU time: of nsa-run from start to result, or of nsa-opt's Ascend
+pipeline and nsa-translate. For data it is that of one call on one thread. The status is 1
+if a run fails, or if a cost grows over 1.5 times as fast as the work.
 
 bench/scaling.py                      everything
 bench/scaling.py --path=cpu '*chain'  some workloads on one path
@@ -26,12 +27,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 from cpu_benchmark import ROOT, report
 from cpu_benchmark.command_line import make_parser, select, with_progress
-from cpu_benchmark.growing_modules import WORKLOADS
+from cpu_benchmark.growing_attention import ATTENTION_WORKLOADS
+from cpu_benchmark.growing_modules import MODULE_WORKLOADS
 
+WORKLOADS = MODULE_WORKLOADS | ATTENTION_WORKLOADS
 CHIP = "ascend910b"
-GROWTH, MAX_COST_GROWTH = 10, 15
+GROWTH, SLACK = 10, 1.5
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -86,8 +90,10 @@ class Growth:
         return self.large.seconds / self.small.seconds, self.large.megabytes / self.small.megabytes
 
     def is_within_bounds(self) -> bool:
-        ratios = self.ratios()
-        return ratios is not None and max(ratios) <= MAX_COST_GROWTH
+        if not (ratios := self.ratios()):
+            return False
+        work: int = GROWTH ** WORKLOADS[self.name].work_exponent
+        return ratios[0] <= SLACK * work and ratios[1] <= SLACK * GROWTH
 
     def cells(self) -> dict[str, str]:
         costs, ratios = {"n": self.small, f"{GROWTH}n": self.large}, self.ratios()
@@ -95,7 +101,7 @@ class Growth:
             "Workload": f"`{self.name}`",
             "Path": self.path,
             "n": self.size,
-            **{f"s at {n}": c.failure or f"{c.seconds:.2f}" for n, c in costs.items()},
+            **{f"s at {n}": c.failure or f"{c.seconds:.3g}" for n, c in costs.items()},
             "Time ratio": f"{ratios[0]:.1f}" if ratios else "",
             **{f"MB at {n}": f"{c.megabytes:,.0f}" * (c != NOT_RUN) for n, c in costs.items()},
             "Memory ratio": f"{ratios[1]:.1f}" if ratios else "",
@@ -109,13 +115,13 @@ class Benchmark:
         self.modules.mkdir(parents=True, exist_ok=True)
 
     def run(self, command: Sequence[str | Path]) -> Cost:
-        """Runs a tool under both caps."""
+        """Runs a tool under both caps. If it has timed a call, that is its time."""
         cap = int(self.options.gigabytes * 1e9)
         with tempfile.TemporaryFile("w+", errors="replace") as messages:
             start = time.perf_counter()
             process = subprocess.Popen(
                 command,
-                stdout=subprocess.DEVNULL,
+                stdout=messages,
                 stderr=messages,
                 process_group=0,
                 preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (cap, cap)),
@@ -135,24 +141,28 @@ class Benchmark:
             finally:
                 timer.cancel()
                 timer.join()
-            seconds, failure = time.perf_counter() - start, ""
-            if process.returncode and seconds >= self.options.seconds:
-                failure = f"over {self.options.seconds:g}"
-            elif process.returncode:
-                messages.seek(0)
-                failure = "failed"
-                print(f"\n{command[0]} failed:\n{messages.read(600)}", file=sys.stderr)
+            messages.seek(0)
+            said = messages.read()
+        seconds, failure = usage.ru_utime + usage.ru_stime, ""
+        if process.returncode and time.perf_counter() - start >= self.options.seconds:
+            failure = f"over {self.options.seconds:g}"
+        elif process.returncode:
+            failure = "failed"
+            print(f"\n{command[0]} failed:\n{said[:600]}", file=sys.stderr)
+        elif "median_ms:" in said:
+            seconds = float(said.split()[-1]) / 1000
         return Cost(seconds, usage.ru_maxrss * 1024 / 1e6, failure)
 
-    def write(self, name: str, size: int, path: str) -> tuple[Path, list[str]]:
+    def write(self, name: str, size: int) -> tuple[Path, list[str]]:
         """The module's file, and the flags with which nsa-run runs it."""
-        workload = WORKLOADS[name]
-        make, file, flags = workload.make, self.modules / f"{name}-{size}.mlir", []
-        if path == "ascend":
-            make, flags = workload.make_for_ascend or make, [f"--target={CHIP}"]
-            file = file.with_suffix(".ascend.mlir")
-        module = make(size)
-        flags += module.flags()
+        module, file = WORKLOADS[name].make(size), self.modules / f"{name}-{size}.mlir"
+        flags = ["--threads=1"] + ["--dynamic"] * module.dynamic
+        flags += ["--repeat=1"] * WORKLOADS[name].grows_data
+        for position, value in enumerate(module.inputs):
+            if not isinstance(value, str):
+                np.save(path := file.with_suffix(f".{position}.npy"), value)
+                value = str(path)
+            flags.append(f"--input={value}")
         file.write_text(f"// {shlex.join(['nsa-run', str(file), *flags])}\n{module.text}")
         return file, flags
 
@@ -178,7 +188,7 @@ class Benchmark:
             return self.cpu_costs(file, flags) if path == "cpu" else self.ascend_costs(file)
 
         size = self.options.size or WORKLOADS[name].size
-        modules = [self.write(name, n, path) for n in (size, GROWTH * size)]
+        modules = [self.write(name, n) for n in (size, GROWTH * size)]
         if self.options.no_run:
             return []
         small = costs(*modules[0])
@@ -195,12 +205,13 @@ def main() -> None:
             row
             for name in with_progress(options.names, "writing" if options.no_run else "measuring")
             for path in ([options.path] if options.path else ["cpu", "ascend"])
+            if path == "cpu" or not WORKLOADS[name].grows_data
             for row in benchmark.measure(name, path)
         ]
     if rows:
         print(report.table(rows))
     if missed := [f"{row.name} ({row.path})" for row in rows if not row.is_within_bounds()]:
-        sys.exit(f"error: failed, or grew over {MAX_COST_GROWTH} times: {', '.join(missed)}")
+        sys.exit(f"error: failed, or grew faster than the work: {', '.join(missed)}")
 
 
 if __name__ == "__main__":
