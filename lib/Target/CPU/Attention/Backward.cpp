@@ -23,10 +23,14 @@ using namespace mlir::nsa;
 
 /// Each part of a sequence takes f32 memory of the size of its keys and values.
 static constexpr int64_t kWantedParts = 8;
-static constexpr int64_t kBackwardBlockKeys = 64, kBackwardTileRows = 96;
+static int64_t tuneB(const char *n, int64_t d) {
+  return getenv(n) ? atoi(getenv(n)) : d;
+}
+static const int64_t kBackwardBlockKeys = tuneB("BK", 64),
+                     kBackwardTileRows = tuneB("BR", 96);
 
 static int64_t chooseBackwardChunk(KeyPattern::Kind kind) {
-  return kind == KeyPattern::Selected ? 2048 : 768;
+  return kind == KeyPattern::Selected ? tuneB("BS", 2048) : tuneB("BC", 768);
 }
 
 namespace {
@@ -46,23 +50,22 @@ private:
   };
 
   void allocateScratch();
-  void forEachPart(function_ref<void(const Part &, Value thread)> visit);
+  void forEachPart(function_ref<void(const Part &)> visit);
   /// The sums of dk, and beside them those of dv, for the sequence's keys.
   Matrix getKeySums(const Part &part, const Size &number);
   Value multiplyRows(const Matrix &lhs, const Matrix &rhs, Value row);
-  void differentiateLogits(const RowTile &tile, Value thread);
-  void differentiateTile(const RowTile &tile, Value thread);
-  void differentiateChunk(const QueryChunk &chunk, const Matrix &keySums,
-                          Value thread);
+  void differentiateLogits(const RowTile &tile);
+  void differentiateTile(const QueryChunk &chunk, const KeyBlock &block,
+                         const RowTile &tile, const Matrix &keySums);
+  void differentiateChunk(const QueryChunk &chunk, const Matrix &keySums);
   void addParts(const Part &part);
 
   Matrix dy, q, k, v, out, lse, dq, dk, dv;
   Value parts, tasks, allKeySums;
   /// Where dv starts in a row of sums, and the length of that row.
   Size valueColumn, sumColumns;
-  Value querySums, statistics, blockSums;
-  Value keyRows, keyColumns, valueRows, valueColumns, queryRows, dyRows;
-  Value probabilities, slopes;
+  Value querySums, statistics, blockSums, probabilities, slopes;
+  std::optional<PackedRows> queries, keys, values, dyRows;
 };
 } // namespace
 
@@ -75,26 +78,28 @@ void Backward::allocateScratch() {
   querySums = schedule.allocate(rows, k.columns);
   statistics = schedule.allocate(2, rows);
   blockSums = schedule.allocate(kBackwardBlockKeys + kernel.rows, sumColumns);
-  keyRows = schedule.allocate(kBackwardBlockKeys, k.columns);
-  valueRows = schedule.allocate(kBackwardBlockKeys, v.columns);
-  keyColumns = schedule.allocate(pad(k.columns), kBackwardBlockKeys);
-  valueColumns = schedule.allocate(pad(v.columns), kBackwardBlockKeys);
-  queryRows = schedule.allocate(kBackwardTileRows, k.columns);
-  dyRows = schedule.allocate(kBackwardTileRows, v.columns);
+  unsigned bothSides = PackedRows::Left | PackedRows::Right;
+  queries.emplace(b, schedule, kernel, q, kBackwardTileRows, bothSides);
+  dyRows.emplace(b, schedule, kernel, dy, kBackwardTileRows, bothSides);
+  keys.emplace(b, schedule, kernel, k, kBackwardBlockKeys,
+               PackedRows::Right | PackedRows::TransposedRight);
+  values.emplace(b, schedule, kernel, v, kBackwardBlockKeys,
+                 PackedRows::TransposedRight);
   probabilities = schedule.allocate(kBackwardTileRows, kBackwardBlockKeys);
   slopes = schedule.allocate(kBackwardTileRows, kBackwardBlockKeys);
   allocatePairs();
 }
 
-void Backward::forEachPart(function_ref<void(const Part &, Value)> visit) {
-  buildTasks(b, tasks, schedule.threads, [&](Value task, Value thread) {
+void Backward::forEachPart(function_ref<void(const Part &)> visit) {
+  buildTasks(b, tasks, schedule.threads, [&](Value task, Value taskThread) {
+    thread = taskThread;
     Values digits = delinearize(
         b, task,
         {b.index(sequences.count), b.index(sequences.keyHeads), parts});
     AttentionSequence sequence = schedule.getSequence(digits[0]);
     Value count = b.min(b.max(schedule.countChunks(sequence), 1), parts);
     b.branch(b.less(digits[2], count),
-             [&] { visit({sequence, digits[1], digits[2], count}, thread); });
+             [&] { visit({sequence, digits[1], digits[2], count}); });
   });
 }
 
@@ -105,7 +110,7 @@ Matrix Backward::getKeySums(const Part &part, const Size &number) {
 
 Value Backward::multiplyRows(const Matrix &lhs, const Matrix &rhs, Value row) {
   Value whole = b.roundDown(lhs.columns, kernel.lanes);
-  auto addVector = [&](Value column, ValueRange sum) -> Values {
+  auto addLanes = [&](Value column, ValueRange sum) -> Values {
     Value left = loadVector(lhs, row, column);
     return {multiplyAndAdd(b, left, loadVector(rhs, row, column), sum[0])};
   };
@@ -113,21 +118,19 @@ Value Backward::multiplyRows(const Matrix &lhs, const Matrix &rhs, Value row) {
     Value left = lhs.load(b, row, column);
     return {multiplyAndAdd(b, left, rhs.load(b, row, column), sum[0])};
   };
-  Value sum = b.loop(0, whole, spread(constant(0)), addVector, kernel.lanes)[0];
+  Value sum = b.loop(0, whole, spread(constant(0)), addLanes, kernel.lanes)[0];
   sum = combineLanes(b, vector::CombiningKind::ADD, sum);
   return b.loop(whole, lhs.columns, sum, addScalar)[0];
 }
 
 /// From the logits and the gradient of the probabilities, in place, to the
 /// probabilities and the gradient of the logits.
-void Backward::differentiateLogits(const RowTile &tile, Value thread) {
-  Matrix p = Matrix::of(b, probabilities, thread);
-  Matrix ds = Matrix::of(b, slopes, thread);
-  Matrix known = Matrix::of(b, statistics, thread);
+void Backward::differentiateLogits(const RowTile &tile) {
+  Matrix p = mine(probabilities), ds = mine(slopes), known = mine(statistics);
   std::pair<Value, Value> columns = getColumns(tile);
-  b.repeat(0, tile.rows, [&](Value row) { maskRow(tile, row, p); });
+  maskRows(tile, p);
   b.repeat(0, tile.rows, [&](Value row) {
-    Value inChunk = tile.get(b, RowTile::InChunk, row);
+    Value inChunk = tile.get(b, RowList::InChunk, row);
     Value logSum = known.load(b, 0, inChunk);
     Value mean = spread(known.load(b, 1, inChunk));
     forEachVector(columns.first, columns.second, [&](Value column) {
@@ -143,39 +146,40 @@ void Backward::differentiateLogits(const RowTile &tile, Value thread) {
   });
 }
 
-void Backward::differentiateTile(const RowTile &tile, Value thread) {
-  auto mine = [&](Value buffer) { return Matrix::of(b, buffer, thread); };
-  setThread(thread);
-  gatherRows(tile, q, mine(queryRows));
-  multiplyTile(tile, mine(queryRows), k.columns, mine(keyColumns),
-               mine(probabilities), getScale(llvm::numbers::log2e));
-  gatherRows(tile, dy, mine(dyRows));
-  multiplyTile(tile, mine(dyRows), v.columns, mine(valueColumns), mine(slopes));
-  differentiateLogits(tile, thread);
+void Backward::differentiateTile(const QueryChunk &chunk, const KeyBlock &block,
+                                 const RowTile &tile, const Matrix &keySums) {
+  Prefetches ownSums{
+      b.select(b.equal(tile.next.rows, 0), block.keys, b.index(0)),
+      [&](Value key) { keySums.prefetchRow(b, b.add(block.first, key)); }};
+  packTile(*queries, tile);
+  multiplyTile(tile, *queries, *keys, mine(probabilities),
+               getScale(llvm::numbers::log2e),
+               getNextKeys(k, chunk, block, tile));
+  packTile(*dyRows, tile);
+  multiplyTile(tile, *dyRows, *values, mine(slopes), /*factor=*/nullptr,
+               getNextKeys(v, chunk, block, tile));
+  differentiateLogits(tile);
 
-  Value keys = b.sub(tile.end, tile.begin);
-  auto getSeen = [&](Value buffer) {
-    return mine(buffer).slice(b, 0, tile.begin, tile.rows, keys);
+  auto addToKeys = [&](Value weights, const PackedRows &rows,
+                       const Size &firstColumn, ArrayRef<Prefetches> ahead) {
+    Matrix left = getSeen(tile, mine(weights)).transpose();
+    addProduct(
+        left, rows.getRight(thread, 0),
+        mine(blockSums).slice(b, tile.begin, firstColumn, left.rows,
+                              rows.operand.columns),
+        [](Value key) { return key; }, ahead);
   };
-  auto addToKeys = [&](Value weights, Value rows, const Size &firstColumn,
-                       const Size &columns) {
-    Matrix sums =
-        mine(blockSums).slice(b, tile.begin, firstColumn, keys, columns);
-    multiply(getSeen(weights).transpose(), mine(rows), 0, columns,
-             [&](ValueRange strip, Value key, Value column) {
-               storeStrip(strip, sums, key, column, /*adds=*/true);
-             });
-  };
-  addToKeys(probabilities, dyRows, valueColumn, v.columns);
-  addToKeys(slopes, queryRows, 0, k.columns);
-  addToChunk(tile, getSeen(slopes),
-             mine(keyRows).slice(b, tile.begin, 0, keys, k.columns),
-             mine(querySums));
+  addToKeys(probabilities, *dyRows, valueColumn,
+            getNextRows(dy, RowList::InOperand, tile));
+  addToKeys(slopes, *queries, 0, getNextRows(q, RowList::InOperand, tile));
+  Matrix rowSums = mine(querySums);
+  rowSums.columns = k.columns;
+  addToChunk(tile, mine(slopes), *keys, rowSums,
+             {getNextRows(rowSums, RowList::InChunk, tile), ownSums});
 }
 
 void Backward::differentiateChunk(const QueryChunk &chunk,
-                                  const Matrix &keySums, Value thread) {
-  auto mine = [&](Value buffer) { return Matrix::of(b, buffer, thread); };
+                                  const Matrix &keySums) {
   zeroRows(mine(querySums), b.mul(chunk.queries, sequences.group), k.columns);
   schedule.forEachRow(chunk, [&](Value inChunk, Value inOperand) {
     Value logSum =
@@ -186,28 +190,24 @@ void Backward::differentiateChunk(const QueryChunk &chunk,
   });
 
   schedule.forEachBlock(chunk, thread, 0, 1, [&](const KeyBlock &block) {
-    gatherKeys(chunk, block.first, block.keys, k, mine(keyRows));
-    transposeKeys(mine(keyRows), block.keys, k.columns, mine(keyColumns));
-    gatherKeys(chunk, block.first, block.keys, v, mine(valueRows));
-    transposeKeys(mine(valueRows), block.keys, v.columns, mine(valueColumns));
+    packKeys(*keys, chunk, block);
+    packKeys(*values, chunk, block);
     zeroRows(mine(blockSums), b.add(block.keys, kernel.rows), sumColumns);
     schedule.forEachTile(chunk, block, thread, [&](const RowTile &tile) {
-      differentiateTile(tile, thread);
+      differentiateTile(chunk, block, tile, keySums);
     });
     b.repeat(0, block.keys, [&](Value key) {
       Value row = b.add(block.first, key);
       forEachVector(0, sumColumns, [&](Value column) {
-        Value sum = loadVector(mine(blockSums), key, column);
-        keySums.store(b, addNumbers(b, sum, loadVector(keySums, row, column)),
-                      row, column);
+        addVector(keySums, loadVector(mine(blockSums), key, column), row,
+                  column);
       });
     });
   });
 
   Value scale = getScale(1);
   schedule.forEachRow(chunk, [&](Value inChunk, Value inOperand) {
-    copyRow(mine(querySums), inChunk, dq, inOperand, k.columns, k.columns,
-            scale);
+    writeRow(mine(querySums), inChunk, dq, inOperand, scale);
   });
 }
 
@@ -219,15 +219,14 @@ void Backward::addParts(const Part &part) {
   b.repeat(first, b.min(b.add(first, share), total.rows), [&](Value key) {
     b.repeat(1, part.count, [&](Value other) {
       forEachVector(0, sumColumns, [&](Value column) {
-        Value sum = loadVector(getKeySums(part, other), key, column);
-        total.store(b, addNumbers(b, loadVector(total, key, column), sum), key,
-                    column);
+        addVector(total, loadVector(getKeySums(part, other), key, column), key,
+                  column);
       });
     });
     Value row = schedule.locateKey(part.sequence, part.keyHead, key);
-    copyRow(total, key, dk, row, k.columns, k.columns, getScale(1));
-    copyRow(total.slice(b, 0, valueColumn, total.rows, v.columns), key, dv, row,
-            v.columns, v.columns);
+    writeRow(total, key, dk, row, getScale(1));
+    writeRow(total.slice(b, 0, valueColumn, total.rows, v.columns), key, dv,
+             row);
   });
 }
 
@@ -253,7 +252,7 @@ Values Backward::build() {
   schedule.allocateThreads(tasks);
   allocateScratch();
 
-  forEachPart([&](const Part &part, Value thread) {
+  forEachPart([&](const Part &part) {
     Matrix keySums = getKeySums(part, part.number);
     zeroRows(keySums, keySums.rows, sumColumns);
     Value chunks = schedule.countChunks(part.sequence);
@@ -261,11 +260,11 @@ Values Backward::build() {
     auto visitChunk = [&](Value fromEnd) {
       Value number = b.sub(b.sub(chunks, 1), fromEnd);
       differentiateChunk(schedule.getChunk(part.sequence, number, part.keyHead),
-                         keySums, thread);
+                         keySums);
     };
     b.repeat(part.number, chunks, visitChunk, part.count);
   });
-  forEachPart([&](const Part &part, Value) { addParts(part); });
+  forEachPart([&](const Part &part) { addParts(part); });
   return getResultTensors();
 }
 

@@ -1,4 +1,4 @@
-//===- BlockRanking.cpp - Picking the best blocks of one query ------------===//
+//===- BlockRanking.cpp - Picking the best blocks of a query --------------===//
 
 #include "Target/CPU/Attention/BlockRanking.h"
 
@@ -7,9 +7,37 @@
 using namespace mlir;
 using namespace mlir::nsa;
 
-static Value buildScore(CodeBuilder &b, AttentionSequences &sequences,
-                        const BlockChoice &choice, const Matrix &weights,
-                        Value block) {
+using arith::CmpFPredicate;
+
+/// Scores lie between these two.
+static constexpr float kNoCandidate = -1, kAlwaysChosen = INFINITY;
+
+BlockRanking::BlockRanking(CodeBuilder &b, AttentionSchedule &schedule,
+                           const BlockChoice &choice)
+    : b(b), sequences(schedule.sequences), choice(choice) {
+  auto allocateVectors = [&](const Size &count) {
+    return allocateBuffer(b, {schedule.threads, count, kQueries},
+                          b.getF32Type());
+  };
+  Value candidates = b.add(b.div(schedule.mostTokens, choice.selectSize), 1);
+  weights = schedule.allocate(kQueries, schedule.mostKeys);
+  transposedWeights = allocateVectors(b.roundUp(schedule.mostKeys, kQueries));
+  allScores = allocateVectors(candidates);
+  bestScores = allocateVectors(b.min(candidates, choice.selectCount));
+}
+
+Value BlockRanking::constant(float value, bool isVector) {
+  Value scalar = arith::ConstantOp::create(b, b.getF32FloatAttr(value));
+  return isVector ? b.createOrFold<vector::BroadcastOp>(
+                        VectorType::get(kQueries, b.getF32Type()), scalar)
+                  : scalar;
+}
+
+Value BlockRanking::compare(CmpFPredicate predicate, Value lhs, Value rhs) {
+  return arith::CmpFOp::create(b, predicate, lhs, rhs);
+}
+
+Value BlockRanking::score(const Matrix &byWindow, Value block) {
   // The windows that reach into the block.
   const KeyPattern &keys = sequences.op.keys;
   int64_t next = choice.isShifted + 1;
@@ -18,107 +46,116 @@ static Value buildScore(CodeBuilder &b, AttentionSequences &sequences,
       b.select(b.less(start, keys.blockSize), b.index(0),
                b.add(b.div(b.sub(start, keys.blockSize), keys.stride), next));
   Value last = b.div(b.add(start, choice.selectSize - 1), keys.stride);
-  Value end = b.min(b.add(b.min(last, weights.columns), next), weights.columns);
+  Value end = b.min(b.add(b.min(last, byWindow.rows), next), byWindow.rows);
 
-  Value zero = arith::ConstantOp::create(b, b.getF32FloatAttr(0));
-  auto addShare = [&](Value sum, Value window, Value tokens) -> Value {
-    tokens = b.createOrFold<arith::IndexCastOp>(b.getI64Type(), tokens);
+  auto addShare = [&](Value window, ValueRange sum) -> Values {
+    Value tokens = b.createOrFold<arith::IndexCastOp>(
+        b.getI64Type(), sequences.countSharedTokens(choice, window, block));
     tokens = b.createOrFold<arith::SIToFPOp>(b.getF32Type(), tokens);
-    return cpu::MulAddOp::create(b, weights.load(b, 0, window), tokens, sum);
+    tokens = vector::BroadcastOp::create(b, sum[0].getType(), tokens);
+    return {cpu::MulAddOp::create(
+        b, byWindow.loadVector(b, window, 0, kQueries), tokens, sum[0])};
   };
-  auto addAnyWindows = [&] {
-    return b.loop(
-        first, end, zero, [&](Value window, ValueRange sum) -> Values {
-          return {addShare(sum[0], window,
-                           sequences.countSharedTokens(choice, window, block))};
-        });
-  };
-  // Away from the ends, every block shares the same tokens with its windows.
-  constexpr int64_t kMaxUnrolled = 16;
-  int64_t before = (keys.blockSize - 1) / keys.stride;
-  int64_t within = choice.selectSize / keys.stride;
-  auto addAllWindows = [&]() -> Values {
-    Value sum = zero;
-    for (int64_t offset = 0; offset < before + within; ++offset) {
-      Value model = b.index(offset - before + choice.isShifted);
-      sum = addShare(sum, b.add(first, offset),
-                     sequences.countSharedTokens(choice, model, b.index(0)));
-    }
-    return {sum};
-  };
-  Value hasAll = b.truth(false);
-  if (choice.selectSize % keys.stride == 0 && within <= kMaxUnrolled - before)
-    hasAll = b.both(b.less(keys.blockSize - 1, start),
-                    b.equal(b.sub(end, first), before + within));
-  Value score = b.choose(hasAll, addAllWindows, addAnyWindows).front();
-  return b.select(
-      arith::CmpFOp::create(b, arith::CmpFPredicate::ORD, score, score), score,
-      zero);
+  Value zeros = constant(0, /*isVector=*/true);
+  Value sum = b.loop(first, end, zeros, addShare).front();
+  return b.select(compare(CmpFPredicate::ORD, sum, sum), sum, zeros);
 }
 
-void nsa::rankBlocks(CodeBuilder &b, AttentionSequences &sequences,
-                     const BlockChoice &choice, Value position,
-                     const Matrix &weights, const Matrix &bestScores,
-                     const Matrix &bestBlocks, const Matrix &blocks) {
-  int64_t places = countFreePlaces(choice);
-  Value candidates = b.add(b.div(position, choice.selectSize), 1);
-  Value begin = b.min(candidates, choice.keepFirst);
-  Value end = b.max(b.sub(candidates, choice.keepLast), begin);
-  Value infinity = arith::ConstantOp::create(b, b.getF32FloatAttr(INFINITY));
-
-  auto findWorst = [&](Value filled) {
-    auto compare = [&](Value place, ValueRange worst) -> Values {
-      Value score = bestScores.load(b, 0, place);
-      Value isWorse =
-          arith::CmpFOp::create(b, arith::CmpFPredicate::OLE, score, worst[1]);
-      return {b.select(isWorse, place, worst[0]),
-              b.select(isWorse, score, worst[1])};
-    };
-    return b.loop(0, filled, {b.index(0), infinity}, compare);
-  };
-  auto offer = [&](Value block, ValueRange worst) {
-    Value score = buildScore(b, sequences, choice, weights, block);
-    Value earlier = b.sub(block, begin), hasRoom = b.less(earlier, places);
-    auto admit = [&] {
-      Value place = b.min(earlier, places - 1);
-      b.repeat(b.select(hasRoom, place, worst[0]), place, [&](Value moved) {
-        for (const Matrix *list : {&bestScores, &bestBlocks})
-          list->store(b, list->load(b, 0, b.add(moved, 1)), 0, moved);
-      });
-      bestScores.store(b, score, 0, place);
-      bestBlocks.store(b, block, 0, place);
-      Value isFull = b.equal(place, places - 1);
-      return findWorst(b.select(isFull, b.index(places), b.index(0)));
-    };
-    Value wins =
-        arith::CmpFOp::create(b, arith::CmpFPredicate::OGT, score, worst[1]);
-    return b.choose(b.either(hasRoom, wins), admit,
-                    [&] { return Values(worst); });
-  };
-  auto rank = [&] {
-    if (places > 0)
-      b.loop(begin, end, {b.index(0), infinity}, offer);
-  };
-  b.branch(b.less(places, b.sub(end, begin)), rank, [&] {
+void BlockRanking::overrideScores(const Matrix &scores, Value query,
+                                  Value candidates) {
+  auto set = [&](const Size &begin, const Size &end, float value) {
     b.repeat(begin, end, [&](Value block) {
-      bestBlocks.store(b, block, 0, b.sub(block, begin));
+      scores.store(b, constant(value), block, query);
     });
-  });
+  };
+  set(0, b.min(candidates, choice.keepFirst), kAlwaysChosen);
+  set(b.max(b.sub(candidates, choice.keepLast), 0), candidates, kAlwaysChosen);
+  set(candidates, scores.rows, kNoCandidate);
+}
 
-  Value ranked = b.add(begin, b.min(b.sub(end, begin), places));
-  b.repeat(0, choice.selectCount, [&](Value place) {
-    Value isRanked = b.less(b.sub(begin, 1), place);
-    isRanked = b.both(isRanked, b.less(place, ranked));
-    auto readRanked = [&]() -> Values {
-      return {bestBlocks.load(b, 0, b.sub(place, begin))};
-    };
-    auto countKept = [&]() -> Values {
-      Value late = b.add(end, b.sub(place, ranked));
-      late = b.select(b.less(late, candidates), late, b.index(-1));
-      return {b.select(b.less(place, begin), place, late)};
-    };
-    Value block = b.choose(isRanked, readRanked, countKept).front();
-    blocks.store(b, arith::IndexCastOp::create(b, b.getI32Type(), block), 0,
-                 place);
+void BlockRanking::findBest(const Matrix &scores, const Matrix &best) {
+  b.repeat(0, best.rows, [&](Value place) {
+    best.store(b, constant(kNoCandidate, /*isVector=*/true), place, 0);
+  });
+  auto sink = [&](Value place, ValueRange moving) -> Values {
+    Value old = best.loadVector(b, place, 0, kQueries);
+    // Without NaN, each is one x86 instruction.
+    auto flags = arith::FastMathFlags::nnan | arith::FastMathFlags::nsz;
+    best.store(b, arith::MaxNumFOp::create(b, moving[0], old, flags), place, 0);
+    return {arith::MinNumFOp::create(b, moving[0], old, flags)};
+  };
+  b.repeat(0, scores.rows, [&](Value block) {
+    Value offered = scores.loadVector(b, block, 0, kQueries);
+    Value worst = best.loadVector(b, b.sub(best.rows, 1), 0, kQueries);
+    Value enters = vector::ReductionOp::create(
+        b, vector::CombiningKind::OR,
+        compare(CmpFPredicate::OGT, offered, worst));
+    b.branch(enters, [&] { b.loop(0, best.rows, offered, sink); });
+  });
+}
+
+/// `scores` and `best` have the query in their first column.
+void BlockRanking::listChoice(const Matrix &scores, const Matrix &best,
+                              const Matrix &blocks) {
+  auto addIf = [&](Value condition, Value count, int64_t step) {
+    return b.select(condition, b.add(count, step), count);
+  };
+  auto toEntry = [&](const Size &block) -> Value {
+    return arith::IndexCastOp::create(b, b.getI32Type(), b.index(block));
+  };
+  b.repeat(0, choice.selectCount,
+           [&](Value place) { blocks.store(b, toEntry(-1), 0, place); });
+  Value last = b.sub(best.rows, 1), threshold = best.load(b, last, 0);
+  auto countTie = [&](Value place, ValueRange count) -> Values {
+    Value isTie =
+        compare(CmpFPredicate::OEQ, best.load(b, place, 0), threshold);
+    return {addIf(isTie, count[0], 1)};
+  };
+  Value ties = b.loop(0, best.rows, b.index(0), countTie).front();
+
+  // Which blocks are chosen cannot be predicted, so this has no branch.
+  auto offer = [&](Value block, ValueRange state) -> Values {
+    Value score = scores.load(b, block, 0), place = b.min(state[0], last);
+    Value takesTie = b.both(compare(CmpFPredicate::OEQ, score, threshold),
+                            b.less(0, state[1]));
+    Value isChosen =
+        b.either(compare(CmpFPredicate::OGT, score, threshold), takesTie);
+    blocks.store(b,
+                 b.select(isChosen, toEntry(block), blocks.load(b, 0, place)),
+                 0, place);
+    return {addIf(isChosen, state[0], 1), addIf(takesTie, state[1], -1)};
+  };
+  b.loop(0, scores.rows, {b.index(0), ties}, offer);
+}
+
+void BlockRanking::rank(Value thread, Value position, Value queries,
+                        Value windows, function_ref<Matrix(Value)> locate) {
+  auto countCandidates = [&](Value query) {
+    return b.add(b.div(b.add(position, query), choice.selectSize), 1);
+  };
+  auto getVectors = [&](Value buffer, Value count) {
+    return Matrix::of(b, buffer, thread).slice(b, 0, 0, count, kQueries);
+  };
+  Value candidates = countCandidates(b.sub(queries, 1));
+  Matrix byWindow = getVectors(transposedWeights, windows);
+  Matrix scores = getVectors(allScores, candidates);
+  Matrix best = getVectors(bestScores, b.min(candidates, choice.selectCount));
+
+  Value padded = b.roundUp(windows, kQueries);
+  readRows(b, getWeights(thread).slice(b, 0, 0, kQueries, padded).transpose(),
+           padded, kQueries, kQueries,
+           [&](Value value, Value window, Value query) {
+             byWindow.store(b, value, window, query);
+           });
+  b.repeat(0, candidates, [&](Value block) {
+    scores.store(b, score(byWindow, block), block, 0);
+  });
+  b.repeat(0, queries, [&](Value query) {
+    overrideScores(scores, query, countCandidates(query));
+  });
+  findBest(scores, best);
+  b.repeat(0, queries, [&](Value query) {
+    listChoice(scores.slice(b, 0, query, countCandidates(query), 1),
+               best.slice(b, 0, query, best.rows, 1), locate(query));
   });
 }

@@ -2,9 +2,9 @@
 //
 //   parallel for each chunk of queries:
 //     for each block of keys, and each tile of the rows that see it:
-//       s = q k^T                            m' = max(m, max of s)
-//       p = 2^(s - m')                       l = l * 2^(m - m') + sum of p
-//       o = o * 2^(m - m') + p v             m = m'
+//       s = q k^T
+//       if some s exceeds m + 8:  m' = max of s;  o, l *= 2^(m - m');  m = m'
+//       p = 2^(s - m)             l += sum of p             o += p v
 //     out = o / l;  lse = (m + log2 l) * ln 2;  rank the blocks by p
 //
 //===----------------------------------------------------------------------===//
@@ -23,12 +23,18 @@ using namespace mlir::nsa;
 
 /// With fewer chunks than this, as in decoding, each is cut into parts.
 static constexpr int64_t kWantedTasks = 8;
-static constexpr int64_t kForwardBlockKeys = 192, kForwardTileRows = 48;
+static int64_t tune(const char *n, int64_t d) {
+  return getenv(n) ? atoi(getenv(n)) : d;
+}
+static const int64_t kForwardBlockKeys = tune("FK", 192),
+                     kForwardTileRows = tune("FR", 48);
+/// A row's reference seldom moves, as a logit may exceed it by this much.
+static constexpr double kHeadroom = 8;
 
 /// Scattered selections need many queries to make a block worth packing. The
 /// compressed branch keeps a row of probabilities for each.
 static int64_t chooseForwardChunk(KeyPattern::Kind kind) {
-  return kind == KeyPattern::Selected ? 4096 : 384;
+  return kind == KeyPattern::Selected ? tune("FS", 4096) : tune("FC", 384);
 }
 
 namespace {
@@ -45,234 +51,243 @@ public:
 private:
   /// What is known about each row of a chunk, after some of its keys.
   struct Softmax {
-    /// The sums of the weighted values.
-    Matrix values;
-    /// The highest logit, and the sum of the weights relative to that.
-    Matrix highest, total;
+    /// The sums of the weighted values, and then one vector whose lanes add up
+    /// to the sum of the weights.
+    Matrix sums;
+    /// The logit whose weight is 1, and at the end the reciprocal of their sum.
+    Matrix references, reciprocals;
   };
-  /// For the choice of blocks: each row's weights, and the highest logit that
-  /// they were relative to in each block of keys.
+  /// For the choice of blocks: each row's weights, and the reference that they
+  /// had in each block of keys.
   struct History {
-    Matrix weights, highest;
+    Matrix weights, references;
   };
 
   void allocateScratch(Value slots);
   Softmax getSoftmax(Value slot);
-  void attend(const QueryChunk &chunk, Value part, Value thread,
-              const Softmax &softmax, const History &history);
-  void updateSoftmax(const RowTile &tile, const KeyBlock &block, Value thread,
-                     const Softmax &softmax, const History &history);
+  void attend(const QueryChunk &chunk, Value part, const Softmax &softmax,
+              const History &history);
+  Value reduceRow(const RowTile &tile, Value start,
+                  function_ref<Value(Value, Value)> combine,
+                  function_ref<Value(Value column)> getTerm);
+  void moveReference(const Softmax &softmax, Value row, Value reference);
+  void weighLogits(const RowTile &tile, const KeyBlock &block,
+                   const Softmax &softmax, const History &history);
   void merge(const Softmax &softmax, const Softmax &other, Value rows);
   void writeRows(const QueryChunk &chunk, const Softmax &softmax);
-  void writeBlocks(const QueryChunk &chunk, Value thread,
-                   const Softmax &softmax, const History &history);
+  void addWeights(const Softmax &softmax, const History &history, Value row,
+                  const Matrix &sum);
+  void writeBlocks(const QueryChunk &chunk, const Softmax &softmax,
+                   const History &history);
 
   std::optional<BlockChoice> choice;
   Matrix q, k, v, out, lse, blocks;
   /// How many tasks share the keys of one chunk.
   Value parts;
-  Value sums, statistics, keptWeights, keptHighest;
-  Value keyRows, keyColumns, valueRows, queryRows, logits, tileFactors;
-  Value windowWeights, bestScores, bestBlocks;
+  /// Where the sum of the weights stands in a row of sums.
+  Size totalColumn;
+  Value sums, statistics, logits, keptWeights, keptReferences;
+  std::optional<PackedRows> queries, keys, values;
+  std::optional<BlockRanking> ranking;
 };
 } // namespace
 
 void Forward::allocateScratch(Value slots) {
   Value rows = b.add(schedule.mostChunkRows, 1);
-  sums = schedule.allocate(rows, v.columns, slots);
+  totalColumn = pad(v.columns);
+  sums = schedule.allocate(rows, totalColumn, slots);
   statistics = schedule.allocate(2, rows, slots);
-  keyRows = schedule.allocate(width, k.columns);
-  keyColumns = schedule.allocate(pad(k.columns), kForwardBlockKeys);
-  valueRows = schedule.allocate(kForwardBlockKeys, v.columns);
-  queryRows = schedule.allocate(kForwardTileRows, k.columns);
   logits = schedule.allocate(kForwardTileRows, kForwardBlockKeys);
-  tileFactors = schedule.allocate(2, kForwardTileRows);
+  queries.emplace(b, schedule, kernel, q, kForwardTileRows, PackedRows::Left);
+  keys.emplace(b, schedule, kernel, k, kForwardBlockKeys,
+               PackedRows::TransposedRight);
+  values.emplace(b, schedule, kernel, v, kForwardBlockKeys, PackedRows::Right);
   allocatePairs();
-  if (!choice)
+  if (!choice || choice->selectCount == 0)
     return;
+  ranking.emplace(b, schedule, *choice);
   Value histories = b.max(b.div(slots, parts), schedule.threads);
   keptWeights = schedule.allocate(rows, schedule.mostKeys, histories);
-  keptHighest = schedule.allocate(
+  keptReferences = schedule.allocate(
       rows, b.ceilDiv(schedule.mostKeys, kForwardBlockKeys), histories);
-  windowWeights = schedule.allocate(1, schedule.mostKeys);
-  bestScores = schedule.allocate(1, countFreePlaces(*choice));
-  bestBlocks = schedule.allocate(1, countFreePlaces(*choice), schedule.threads,
-                                 b.getIndexType());
 }
 
 Forward::Softmax Forward::getSoftmax(Value slot) {
+  Matrix all = Matrix::of(b, sums, slot);
+  all.columns = b.add(totalColumn, kernel.lanes);
   Matrix both = Matrix::of(b, statistics, slot);
-  return {Matrix::of(b, sums, slot), both,
-          both.slice(b, 1, 0, 1, both.columns)};
+  return {all, both, both.slice(b, 1, 0, 1, both.columns)};
 }
 
-/// Turns the tile's logits into weights. The first row of `tileFactors` then
-/// has the factors for what was summed before. Separate loops let the CPU
-/// overlap the rows' long chains of dependent instructions.
-void Forward::updateSoftmax(const RowTile &tile, const KeyBlock &block,
-                            Value thread, const Softmax &softmax,
-                            const History &history) {
-  Matrix weights = Matrix::of(b, logits, thread);
-  Matrix factors = Matrix::of(b, tileFactors, thread);
-  Matrix highest = factors.slice(b, 1, 0, 1, factors.columns);
-  std::pair<Value, Value> columns = getColumns(tile);
-  auto reduceRow = [&](Value start, function_ref<Value(Value, Value)> combine,
-                       function_ref<Value(Value column)> getTerm) {
-    auto step = [&](Value column, ValueRange old) {
-      Values next(old);
-      for (auto [vector, value] : llvm::enumerate(next))
-        value = combine(value,
-                        getTerm(b.add(column, int64_t(vector) * kernel.lanes)));
-      return next;
-    };
-    Values lanes = b.loop(columns.first, columns.second,
-                          Values(kernel.vectors, spread(start)), step, width);
-    return combineLanes(b, combine(lanes[0], lanes[1]), combine);
+/// Combines the vectors of a row of logits, but not their lanes.
+Value Forward::reduceRow(const RowTile &tile, Value start,
+                         function_ref<Value(Value, Value)> combine,
+                         function_ref<Value(Value)> getTerm) {
+  auto step = [&](Value column, ValueRange old) -> Values {
+    Value terms = getTerm(column);
+    for (int64_t lane = kernel.lanes; lane < width; lane += kernel.lanes)
+      terms = combine(terms, getTerm(b.add(column, lane)));
+    return {combine(old[0], terms)};
   };
+  auto [begin, end] = getColumns(tile);
+  return b.loop(begin, end, start, step, width).front();
+}
 
-  b.repeat(0, tile.rows, [&](Value row) { maskRow(tile, row, weights); });
+void Forward::moveReference(const Softmax &softmax, Value row,
+                            Value reference) {
+  Value factor = exp2Minus(softmax.references.load(b, 0, row), reference);
+  softmax.references.store(b, reference, 0, row);
+  auto scale = [&](Value column) {
+    softmax.sums.store(b, times(loadVector(softmax.sums, row, column), factor),
+                       row, column);
+  };
+  b.repeat(0, softmax.sums.columns, scale, kernel.lanes);
+}
+
+/// Turns the tile's logits into weights. Separate loops let the CPU overlap the
+/// rows' long chains of dependent instructions.
+void Forward::weighLogits(const RowTile &tile, const KeyBlock &block,
+                          const Softmax &softmax, const History &history) {
+  Matrix weights = mine(logits);
+  maskRows(tile, weights);
   b.repeat(0, tile.rows, [&](Value row) {
-    Value inChunk = tile.get(b, RowTile::InChunk, row);
-    Value old = softmax.highest.load(b, 0, inChunk);
-    Value next = reduceRow(
-        old, [&](Value lhs, Value rhs) { return larger(lhs, rhs); },
-        [&](Value column) { return loadVector(weights, row, column); });
-    softmax.highest.store(b, next, 0, inChunk);
-    highest.store(b, next, 0, row);
-    factors.store(b, arith::SubFOp::create(b, old, next), 0, row);
-    if (choice)
-      history.highest.store(b, next, inChunk,
-                            b.div(block.first, kForwardBlockKeys));
-  });
-  forEachVector(0, tile.paddedRows, [&](Value row) {
-    factors.store(b, exp2Minus(loadVector(factors, 0, row), constant(0)), 0,
-                  row);
+    auto max = [&](Value lhs, Value rhs) { return larger(lhs, rhs); };
+    Value inChunk = tile.get(b, RowList::InChunk, row);
+    Value limit = spread(addNumbers(b, softmax.references.load(b, 0, inChunk),
+                                    constant(kHeadroom)));
+    Value highest = reduceRow(tile, limit, max, [&](Value column) {
+      return loadVector(weights, row, column);
+    });
+    Value exceeds = vector::ReductionOp::create(
+        b, vector::CombiningKind::OR,
+        arith::CmpFOp::create(b, arith::CmpFPredicate::OGT, highest, limit));
+    b.branch(exceeds, [&] {
+      moveReference(softmax, inChunk, combineLanes(b, highest, max));
+    });
   });
   b.repeat(0, tile.rows, [&](Value row) {
-    Value inChunk = tile.get(b, RowTile::InChunk, row);
-    Value reference = highest.load(b, 0, row);
+    Value inChunk = tile.get(b, RowList::InChunk, row);
+    Value reference = softmax.references.load(b, 0, inChunk);
+    if (ranking)
+      history.references.store(b, reference, inChunk,
+                               b.div(block.first, kForwardBlockKeys));
     auto weigh = [&](Value column) {
       Value weight = exp2Minus(loadVector(weights, row, column), reference);
       weights.store(b, weight, row, column);
-      if (choice)
+      if (ranking)
         history.weights.store(b, weight, inChunk, b.add(block.first, column));
       return weight;
     };
-    Value sum = reduceRow(
-        constant(0),
+    Value total = reduceRow(
+        tile, spread(constant(0)),
         [&](Value lhs, Value rhs) { return addNumbers(b, lhs, rhs); }, weigh);
-    sum = multiplyAndAdd(b, softmax.total.load(b, 0, inChunk),
-                         factors.load(b, 0, row), sum);
-    softmax.total.store(b, sum, 0, inChunk);
+    addVector(softmax.sums, total, inChunk, totalColumn);
   });
 }
 
-void Forward::attend(const QueryChunk &chunk, Value part, Value thread,
+void Forward::attend(const QueryChunk &chunk, Value part,
                      const Softmax &softmax, const History &history) {
   Value rows = b.mul(chunk.queries, sequences.group);
-  zeroRows(softmax.values, rows, v.columns);
+  zeroRows(softmax.sums, rows, totalColumn);
   b.repeat(0, rows, [&](Value row) {
+    softmax.sums.store(b, spread(constant(0)), row, totalColumn);
     // Unlike -inf, this can be subtracted from itself.
-    softmax.highest.store(b, constant(-FLT_MAX), 0, row);
-    softmax.total.store(b, constant(0), 0, row);
+    softmax.references.store(b, constant(-FLT_MAX), 0, row);
   });
 
-  auto mine = [&](Value buffer) { return Matrix::of(b, buffer, thread); };
-  setThread(thread);
   Value scale = getScale(llvm::numbers::log2e);
   schedule.forEachBlock(chunk, thread, part, parts, [&](const KeyBlock &block) {
-    // Strip by strip, the keys stay in the first cache between the two steps.
-    auto packStrip = [&](Value offset) {
-      Value keys = b.min(b.sub(block.keys, offset), width);
-      gatherKeys(chunk, b.add(block.first, offset), keys, k, mine(keyRows));
-      transposeKeys(mine(keyRows), keys, k.columns,
-                    mine(keyColumns).slice(b, 0, offset, k.columns, width));
-    };
-    b.repeat(0, block.keys, packStrip, width);
-    gatherKeys(chunk, block.first, block.keys, v, mine(valueRows));
+    packKeys(*keys, chunk, block);
+    packKeys(*values, chunk, block);
     schedule.forEachTile(chunk, block, thread, [&](const RowTile &tile) {
-      gatherRows(tile, q, mine(queryRows));
-      multiplyTile(tile, mine(queryRows), k.columns, mine(keyColumns),
-                   mine(logits), scale);
-      updateSoftmax(tile, block, thread, softmax, history);
-
-      Value depth = b.sub(tile.end, tile.begin);
-      Matrix factors = mine(tileFactors);
-      addToChunk(tile, mine(logits).slice(b, 0, tile.begin, tile.rows, depth),
-                 mine(valueRows).slice(b, tile.begin, 0, depth, v.columns),
-                 softmax.values, &factors);
+      packTile(*queries, tile);
+      multiplyTile(tile, *queries, *keys, mine(logits), scale,
+                   {getNextKeys(k, chunk, block, tile),
+                    getNextRows(softmax.sums, RowList::InChunk, tile)});
+      weighLogits(tile, block, softmax, history);
+      addToChunk(tile, mine(logits), *values, softmax.sums,
+                 {getNextKeys(v, chunk, block, tile),
+                  getNextRows(q, RowList::InOperand, tile)});
     });
   });
 }
 
 void Forward::merge(const Softmax &softmax, const Softmax &other, Value rows) {
   b.repeat(0, rows, [&](Value row) {
-    Value left = softmax.highest.load(b, 0, row);
-    Value right = other.highest.load(b, 0, row), highest = larger(left, right);
-    left = exp2Minus(left, highest), right = exp2Minus(right, highest);
-    auto mix = [&](Value own, Value added) {
-      return multiplyAndAdd(b, own, spread(left, own), times(added, right));
+    Value theirs = other.references.load(b, 0, row);
+    Value reference = larger(softmax.references.load(b, 0, row), theirs);
+    moveReference(softmax, row, reference);
+    Value factor = exp2Minus(theirs, reference);
+    auto add = [&](Value column) {
+      addVector(softmax.sums,
+                times(loadVector(other.sums, row, column), factor), row,
+                column);
     };
-    softmax.highest.store(b, highest, 0, row);
-    Value total = softmax.total.load(b, 0, row);
-    softmax.total.store(b, mix(total, other.total.load(b, 0, row)), 0, row);
-    forEachVector(0, v.columns, [&](Value column) {
-      Value own = loadVector(softmax.values, row, column);
-      softmax.values.store(b, mix(own, loadVector(other.values, row, column)),
-                           row, column);
-    });
+    b.repeat(0, softmax.sums.columns, add, kernel.lanes);
   });
 }
 
-/// Leaves the reciprocal of each total in its place.
 void Forward::writeRows(const QueryChunk &chunk, const Softmax &softmax) {
   schedule.forEachRow(chunk, [&](Value row, Value target) {
-    Value total = softmax.total.load(b, 0, row), zero = constant(0);
-    Value log = math::Log2Op::create(b, total);
-    log = addNumbers(b, log, softmax.highest.load(b, 0, row));
+    Value total = combineLanes(b, vector::CombiningKind::ADD,
+                               loadVector(softmax.sums, row, totalColumn));
+    Value log = math::Log2Op::create(b, total), zero = constant(0);
+    log = addNumbers(b, log, softmax.references.load(b, 0, row));
     lse.store(b, times(log, constant(llvm::numbers::ln2)), target, 0);
     Value seesNone =
         arith::CmpFOp::create(b, arith::CmpFPredicate::OEQ, total, zero);
     Value factor =
         b.select(seesNone, zero, arith::DivFOp::create(b, constant(1), total));
-    softmax.total.store(b, factor, 0, row);
-    copyRow(softmax.values, row, out, target, v.columns, v.columns, factor);
+    softmax.reciprocals.store(b, factor, 0, row);
+    writeRow(softmax.sums, row, out, target, factor);
   });
 }
 
-void Forward::writeBlocks(const QueryChunk &chunk, Value thread,
-                          const Softmax &softmax, const History &history) {
-  b.repeat(0, chunk.queries, [&](Value query) {
-    Value position = schedule.getPosition(chunk, query);
-    Size seen = sequences.op.keys.getVisibleRows(sizes, position).second;
-    Matrix weights =
-        Matrix::of(b, windowWeights, thread).slice(b, 0, 0, 1, seen);
-    zeroRows(weights, 1, seen);
-    b.repeat(0, sequences.group, [&](Value head) {
-      Value row = b.add(b.mul(query, sequences.group), head);
-      auto addBlock = [&](Value first) {
-        Value then =
-            history.highest.load(b, row, b.div(first, kForwardBlockKeys));
-        Value factor = exp2Minus(then, softmax.highest.load(b, 0, row));
-        factor = spread(times(factor, softmax.total.load(b, 0, row)));
-        Value end = b.min(b.add(first, kForwardBlockKeys), seen);
-        forEachVector(first, end, [&](Value column) {
-          Value weight = loadVector(history.weights, row, column);
-          weights.store(
-              b,
-              multiplyAndAdd(b, weight, factor, loadVector(weights, 0, column)),
-              0, column);
-        });
-      };
-      b.repeat(0, seen, addBlock, kForwardBlockKeys);
+/// Adds a row's probabilities to `sum`, which has a column for each.
+void Forward::addWeights(const Softmax &softmax, const History &history,
+                         Value row, const Matrix &sum) {
+  auto addBlock = [&](Value first) {
+    Value then =
+        history.references.load(b, row, b.div(first, kForwardBlockKeys));
+    Value factor = times(exp2Minus(then, softmax.references.load(b, 0, row)),
+                         softmax.reciprocals.load(b, 0, row));
+    Value end = b.min(b.add(first, kForwardBlockKeys), sum.columns);
+    forEachVector(first, end, [&](Value column) {
+      Value weight = loadVector(history.weights, row, column);
+      addVector(sum, times(weight, factor), 0, column);
     });
-    Value token = b.add(b.add(chunk.sequence.firstQuery, chunk.first), query);
-    Value target = b.add(b.mul(token, sequences.keyHeads), chunk.keyHead);
-    rankBlocks(b, sequences, *choice, position, weights,
-               Matrix::of(b, bestScores, thread),
-               Matrix::of(b, bestBlocks, thread),
-               blocks.slice(b, target, 0, 1, blocks.columns));
-  });
+  };
+  b.repeat(0, sum.columns, addBlock, kForwardBlockKeys);
+}
+
+void Forward::writeBlocks(const QueryChunk &chunk, const Softmax &softmax,
+                          const History &history) {
+  auto countWindows = [&](Value query) {
+    Value position = schedule.getPosition(chunk, query);
+    return b.index(sequences.op.keys.getVisibleRows(sizes, position).second);
+  };
+  auto rankQueries = [&](Value first) {
+    Value count = b.min(b.sub(chunk.queries, first), BlockRanking::kQueries);
+    Value windows = countWindows(b.add(first, b.sub(count, 1)));
+    Matrix weights = ranking->getWeights(thread);
+    zeroRows(weights, BlockRanking::kQueries, windows);
+    b.repeat(0, count, [&](Value offset) {
+      Value query = b.add(first, offset);
+      Matrix sum = weights.slice(b, offset, 0, 1, countWindows(query));
+      b.repeat(0, sequences.group, [&](Value head) {
+        addWeights(softmax, history, b.add(b.mul(query, sequences.group), head),
+                   sum);
+      });
+    });
+    Value token = b.add(b.add(chunk.sequence.firstQuery, chunk.first), first);
+    auto locate = [&](Value query) {
+      Value row = b.mul(b.add(token, query), sequences.keyHeads);
+      return blocks.slice(b, b.add(row, chunk.keyHead), 0, 1, blocks.columns);
+    };
+    ranking->rank(thread, schedule.getPosition(chunk, first), count, windows,
+                  locate);
+  };
+  b.repeat(0, chunk.queries, rankQueries, BlockRanking::kQueries);
 }
 
 Values Forward::build() {
@@ -303,7 +318,8 @@ Values Forward::build() {
   b.repeat(0, b.min(parts, 2), [&](Value round) {
     Value isFirst = b.equal(round, 0);
     Value perGroup = b.select(isFirst, parts, b.index(1));
-    auto run = [&](Value task, Value thread) {
+    auto run = [&](Value task, Value taskThread) {
+      thread = taskThread;
       Value group = b.div(task, perGroup), part = b.rem(task, perGroup);
       Values digits =
           delinearize(b, group, {schedule.chunks, b.index(sequences.keyHeads)});
@@ -313,11 +329,11 @@ Values Forward::build() {
       Value owner = b.select(isSplit, group, thread),
             slot = b.mul(owner, parts);
       History history;
-      if (choice)
+      if (ranking)
         history = {Matrix::of(b, keptWeights, owner),
-                   Matrix::of(b, keptHighest, owner)};
+                   Matrix::of(b, keptReferences, owner)};
       b.branch(isFirst, [&] {
-        attend(chunk, part, thread, getSoftmax(b.add(slot, part)), history);
+        attend(chunk, part, getSoftmax(b.add(slot, part)), history);
       });
       b.branch(b.equal(perGroup, 1), [&] {
         Softmax softmax = getSoftmax(slot);
@@ -326,8 +342,8 @@ Values Forward::build() {
                 b.mul(chunk.queries, sequences.group));
         });
         writeRows(chunk, softmax);
-        if (choice)
-          writeBlocks(chunk, thread, softmax, history);
+        if (ranking)
+          writeBlocks(chunk, softmax, history);
       });
     };
     buildTasks(b, b.mul(groups, perGroup), schedule.threads, run);

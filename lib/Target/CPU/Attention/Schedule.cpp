@@ -4,7 +4,6 @@
 
 #include "Target/CPU/Access.h"
 #include "Target/CPU/Loops/Threads.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -19,16 +18,16 @@ enum Column : uint8_t {
   Keys,
   NumColumns
 };
-} // namespace
 
-static Value allocateBuffer(CodeBuilder &b, ArrayRef<Size> shape,
-                            Type element) {
-  return memref::AllocOp::create(
-      b,
-      llvm::map_to_vector(shape,
-                          [&](const Size &size) { return b.mixed(size); }),
-      element);
-}
+/// The rows of a list of blocks.
+enum BlockField : uint8_t {
+  BlockFirst,
+  BlockKeys,
+  FirstViewer,
+  Viewers,
+  NumBlockFields
+};
+} // namespace
 
 AttentionSchedule::AttentionSchedule(const AttentionView &op,
                                      KernelEvaluator &sizes,
@@ -45,13 +44,16 @@ AttentionSchedule::AttentionSchedule(const AttentionView &op,
       Matrix::of(b, table).store(b, b.index(columns[column]), sequence.number,
                                  column);
     return Values{
-        b.add(totals[0], sequence.queries), b.add(totals[1], sequence.keys),
+        b.add(totals[0], sequence.queries),
+        b.add(totals[1], sequence.keys),
         b.add(totals[2], countChunks(sequence)),
-        b.max(totals[3], sequence.queries), b.max(totals[4], sequence.keys)};
+        b.max(totals[3], sequence.queries),
+        b.max(totals[4], sequence.keys),
+        b.max(totals[5], b.add(sequence.firstPosition, sequence.queries))};
   };
-  Values totals = sequences.forEach(Values(5, b.index(0)), addSequence);
+  Values totals = sequences.forEach(Values(6, b.index(0)), addSequence);
   realQueries = totals[0], realKeys = totals[1], chunks = totals[2];
-  mostQueries = totals[3], mostKeys = totals[4];
+  mostQueries = totals[3], mostKeys = totals[4], mostTokens = totals[5];
   mostChunkRows = b.mul(b.min(chunkQueries, mostQueries), sequences.group);
 
   mostSeen = mostKeys;
@@ -73,10 +75,14 @@ void AttentionSchedule::allocateThreads(Value tasks) {
   Type index = b.getIndexType();
   viewerLists = allocate(1, b.mul(b.min(chunkQueries, mostQueries), listLength),
                          threads, index);
-  rowFields = allocate(RowTile::NumFields, limits.tileRows, threads, index);
-  if (keys.kind == KeyPattern::Selected)
-    blockEnds =
-        allocate(1, b.add(b.div(mostKeys, keys.selectSize), 2), threads, index);
+  rowFields = allocate(2 * RowList::NumFields, limits.tileRows, threads, index);
+  Value blocks = b.ceilDiv(mostKeys, limits.blockKeys);
+  if (keys.kind == KeyPattern::Selected) {
+    Value selections = b.add(b.div(mostKeys, keys.selectSize), 1);
+    blockEnds = allocate(1, selections, threads, index);
+    blocks = b.add(blocks, selections);
+  }
+  blockLists = allocate(NumBlockFields, blocks, threads, index);
 }
 
 Value AttentionSchedule::allocate(const Size &rows, const Size &columns,
@@ -155,35 +161,43 @@ void AttentionSchedule::forEachRow(const QueryChunk &chunk,
   });
 }
 
-void AttentionSchedule::forEachRange(
-    const QueryChunk &chunk, Value thread, const Size &part, const Size &parts,
-    function_ref<void(const KeyBlock &)> visit) {
+void AttentionSchedule::addBlock(Value thread, Value number,
+                                 ArrayRef<Size> fields) {
+  Matrix list = Matrix::of(b, blockLists, thread);
+  for (int64_t field = 0; field < NumBlockFields; ++field)
+    list.store(b, b.index(fields[field]), field, number);
+}
+
+/// What a query sees moves on with its position, so a block's viewers are
+/// consecutive.
+Value AttentionSchedule::listRanges(const QueryChunk &chunk, Value thread) {
   auto getVisible = [&](const Size &query) {
     return keys.getVisibleRows(sizes, getPosition(chunk, query));
   };
+  b.repeat(0, chunk.queries, [&](Value query) {
+    Matrix::of(b, viewerLists, thread).store(b, query, 0, query);
+  });
   Size begin = getVisible(0).first;
   Size end = getVisible(b.sub(chunk.queries, 1)).second;
-  Matrix viewers = Matrix::of(b, viewerLists, thread);
-  auto visitBlock = [&](Value first) {
+  Value blocks = b.ceilDiv(b.sub(end, begin), limits.blockKeys);
+  b.repeat(0, blocks, [&](Value block) {
+    Value first = b.add(begin, b.mul(block, limits.blockKeys));
     Value stop = b.min(b.add(first, limits.blockKeys), end);
-    auto addViewer = [&](Value query, ValueRange count) -> Values {
+    auto countViewer = [&](Value query, ValueRange counts) -> Values {
       auto [from, to] = getVisible(query);
-      viewers.store(b, query, 0, count[0]);
-      Value sees = b.less(from, stop);
-      sees = b.both(sees, b.less(first, to));
-      return {b.select(sees, b.add(count[0], 1), count[0])};
+      Value next = b.add(query, 1);
+      return {b.select(b.less(first, to), counts[0], next),
+              b.select(b.less(from, stop), next, counts[1])};
     };
-    Value count = b.loop(0, chunk.queries, b.index(0), addViewer).front();
-    visit({first, b.sub(stop, first), b.index(0), count});
-  };
-  b.repeat(b.add(begin, b.mul(part, limits.blockKeys)), end, visitBlock,
-           b.mul(parts, limits.blockKeys));
+    Values range = b.loop(0, chunk.queries, Values(2, b.index(0)), countViewer);
+    addBlock(thread, block,
+             {first, b.sub(stop, first), range[0], b.sub(range[1], range[0])});
+  });
+  return blocks;
 }
 
 /// Sorts the chunk's entries of `blocks` by block, by counting them.
-void AttentionSchedule::forEachSelection(
-    const QueryChunk &chunk, Value thread, const Size &part, const Size &parts,
-    function_ref<void(const KeyBlock &)> visit) {
+Value AttentionSchedule::listSelections(const QueryChunk &chunk, Value thread) {
   Matrix viewers = Matrix::of(b, viewerLists, thread);
   Matrix ends = Matrix::of(b, blockEnds, thread);
   Value length = getPosition(chunk, chunk.queries);
@@ -212,74 +226,100 @@ void AttentionSchedule::forEachSelection(
   b.repeat(0, blocks,
            [&](Value block) { ends.store(b, b.index(0), 0, block); });
   forEachEntry([&](Value, Value block) { increment(block); });
-  b.loop(0, blocks, b.index(0), [&](Value block, ValueRange start) -> Values {
-    Value count = ends.load(b, 0, block);
-    ends.store(b, start[0], 0, block);
-    return {b.add(start[0], count)};
-  });
+  auto addSelection = [&](Value block, ValueRange state) -> Values {
+    Value firstViewer = state[0], count = ends.load(b, 0, block);
+    ends.store(b, firstViewer, 0, block);
+    Value first = b.mul(block, keys.selectSize);
+    Value size = b.select(b.equal(count, 0), b.index(0),
+                          b.min(b.sub(length, first), keys.selectSize));
+    auto addPiece = [&](Value offset, ValueRange number) -> Values {
+      addBlock(thread, number[0],
+               {b.add(first, offset),
+                b.min(b.sub(size, offset), limits.blockKeys), firstViewer,
+                count});
+      return {b.add(number[0], 1)};
+    };
+    return {b.add(firstViewer, count),
+            b.loop(0, size, state[1], addPiece, limits.blockKeys).front()};
+  };
+  Value pieces = b.loop(0, blocks, Values(2, b.index(0)), addSelection).back();
   forEachEntry([&](Value query, Value block) {
     viewers.store(b, query, 0, increment(block));
   });
-
-  auto visitSelection = [&](Value block, ValueRange state) -> Values {
-    Value start = state[0], end = ends.load(b, 0, block);
-    Value first = b.mul(block, keys.selectSize);
-    Value size =
-        b.select(b.less(start, end),
-                 b.min(b.sub(length, first), keys.selectSize), b.index(0));
-    auto visitPiece = [&](Value offset, ValueRange turn) -> Values {
-      b.branch(b.equal(b.rem(turn[0], parts), part), [&] {
-        visit({b.add(first, offset),
-               b.min(b.sub(size, offset), limits.blockKeys), start,
-               b.sub(end, start)});
-      });
-      return {b.add(turn[0], 1)};
-    };
-    return {end,
-            b.loop(0, size, state[1], visitPiece, limits.blockKeys).front()};
-  };
-  b.loop(0, blocks, Values(2, b.index(0)), visitSelection);
+  return pieces;
 }
 
 void AttentionSchedule::forEachBlock(
     const QueryChunk &chunk, Value thread, const Size &part, const Size &parts,
     function_ref<void(const KeyBlock &)> visit) {
-  if (keys.kind == KeyPattern::Selected)
-    forEachSelection(chunk, thread, part, parts, visit);
-  else
-    forEachRange(chunk, thread, part, parts, visit);
+  Value blocks = keys.kind == KeyPattern::Selected
+                     ? listSelections(chunk, thread)
+                     : listRanges(chunk, thread);
+  auto read = [&](BlockField field, Value block) {
+    return Matrix::of(b, blockLists, thread).load(b, int64_t{field}, block);
+  };
+  auto visitBlock = [&](Value block) {
+    Value next = b.add(block, parts), hasNext = b.less(next, blocks);
+    next = b.select(hasNext, next, block);
+    visit({{read(BlockFirst, block), read(BlockKeys, block)},
+           read(FirstViewer, block),
+           read(Viewers, block),
+           {read(BlockFirst, next),
+            b.select(hasNext, read(BlockKeys, next), b.index(0))}});
+  };
+  b.repeat(part, blocks, visitBlock, parts);
 }
 
+Values AttentionSchedule::describeRows(const QueryChunk &chunk,
+                                       const KeyBlock &block, Value thread,
+                                       Value first, const RowList &list) {
+  Value group = b.max(sequences.group, 1), end = b.add(first, list.rows);
+  auto describeViewer = [&](Value viewer, ValueRange bounds) -> Values {
+    Value query = Matrix::of(b, viewerLists, thread)
+                      .load(b, 0, b.add(block.firstViewer, viewer));
+    auto clip = [&](const Size &key) {
+      return b.min(b.max(b.sub(key, block.first), 0), block.keys);
+    };
+    auto [from, to] = keys.getVisibleRows(sizes, getPosition(chunk, query));
+    Value seen[] = {clip(from), clip(to)}, start = b.mul(viewer, group);
+    b.repeat(b.max(start, first), b.min(b.add(start, group), end),
+             [&](Value row) {
+               Value head = b.sub(row, start);
+               const Value values[] = {b.add(b.mul(query, group), head),
+                                       locateRow(chunk, query, head), seen[0],
+                                       seen[1]};
+               for (int64_t field = 0; field < RowList::NumFields; ++field)
+                 list.fields.store(b, values[field], field, b.sub(row, first));
+             });
+    return {b.min(bounds[0], seen[0]), b.max(bounds[1], seen[1])};
+  };
+  b.repeat(list.rows, b.roundUp(list.rows, limits.rowMultiple), [&](Value row) {
+    list.fields.store(b, mostChunkRows, int64_t{RowList::InChunk}, row);
+  });
+  return b.loop(b.div(first, group), b.ceilDiv(end, group),
+                {block.keys, b.index(0)}, describeViewer);
+}
+
+/// Each round describes one tile, and visits the one before.
 void AttentionSchedule::forEachTile(const QueryChunk &chunk,
                                     const KeyBlock &block, Value thread,
                                     function_ref<void(const RowTile &)> visit) {
-  Matrix viewers = Matrix::of(b, viewerLists, thread);
-  Matrix fields = Matrix::of(b, rowFields, thread);
   Value allRows = b.mul(block.viewers, sequences.group);
-  Value group = b.max(sequences.group, 1);
-  auto visitTile = [&](Value firstRow) {
-    Value rows = b.min(b.sub(allRows, firstRow), limits.tileRows);
-    Value paddedRows = b.roundUp(rows, limits.rowMultiple);
-    auto describeRow = [&](Value row, ValueRange bounds) -> Values {
-      Value number = b.add(firstRow, b.min(row, b.sub(rows, 1)));
-      Value viewer = b.div(number, group), head = b.rem(number, group);
-      Value query = viewers.load(b, 0, b.add(block.firstViewer, viewer));
-      auto [from, to] = keys.getVisibleRows(sizes, getPosition(chunk, query));
-      auto clip = [&](const Size &key) {
-        return b.min(b.max(b.sub(key, block.first), 0), block.keys);
-      };
-      const Value values[] = {
-          b.select(b.less(row, rows), b.add(b.mul(query, group), head),
-                   mostChunkRows),
-          locateRow(chunk, query, head), clip(from), clip(to)};
-      for (int64_t field = 0; field < RowTile::NumFields; ++field)
-        fields.store(b, values[field], field, row);
-      return {b.min(bounds[0], values[RowTile::Begin]),
-              b.max(bounds[1], values[RowTile::End])};
-    };
-    Values bounds =
-        b.loop(0, paddedRows, {block.keys, b.index(0)}, describeRow);
-    visit({rows, paddedRows, bounds[0], bounds[1], fields});
+  auto getFields = [&](Value round) {
+    return Matrix::of(b, rowFields, thread)
+        .slice(b, b.mul(b.rem(round, 2), RowList::NumFields), 0,
+               RowList::NumFields, limits.tileRows);
   };
-  b.repeat(0, allRows, visitTile, limits.tileRows);
+  auto advance = [&](Value round, ValueRange tile) -> Values {
+    Value first = b.min(b.mul(round, limits.tileRows), allRows);
+    RowList next{b.min(b.sub(allRows, first), limits.tileRows),
+                 getFields(round)};
+    Values bounds = describeRows(chunk, block, thread, first, next);
+    b.branch(b.less(0, round), [&] {
+      visit({{tile[0], getFields(b.add(round, 1))}, tile[1], tile[2], next});
+    });
+    return {next.rows, b.roundDown(bounds[0], 2), bounds[1]};
+  };
+  b.loop(0, b.add(b.ceilDiv(allRows, limits.tileRows), 1),
+         Values(3, b.index(0)), advance);
 }

@@ -30,16 +30,21 @@ struct QueryChunk {
   Value first, queries;
 };
 
-/// Consecutive keys, and the queries of a chunk that see some of them.
-struct KeyBlock {
-  /// Its first key, counted within the sequence, and how many it has.
+/// Consecutive keys. The first is counted within the sequence.
+struct KeyRange {
   Value first, keys;
+};
+
+/// Keys, and the queries of a chunk that see some of them.
+struct KeyBlock : KeyRange {
   /// Where those queries stand in the thread's list of viewers, and how many.
   Value firstViewer, viewers;
+  /// The block that the thread visits next. It may be empty.
+  KeyRange next;
 };
 
 /// Some rows of a block's viewers.
-struct RowTile {
+struct RowList {
   /// What is known about a row: its number in the chunk and in `q`, seen as
   /// [T * H, D], and the keys of the block that it sees.
   enum Field : uint8_t { InChunk, InOperand, Begin, End, NumFields };
@@ -48,13 +53,16 @@ struct RowTile {
     return fields.load(b, int64_t{field}, row);
   }
 
+  /// Further rows fill the micro-kernel. In the chunk they are a spare row.
   Value rows;
-  /// With the copies of the last row that fill the micro-kernel. Their number
-  /// in the chunk is that of a spare row.
-  Value paddedRows;
-  /// No row sees a key outside these.
-  Value begin, end;
   Matrix fields;
+};
+
+struct RowTile : RowList {
+  /// No row sees a key outside these. `begin` is even.
+  Value begin, end;
+  /// The block's next tile. It may be empty.
+  RowList next;
 };
 
 class AttentionSchedule {
@@ -70,7 +78,8 @@ public:
   /// Decides how many threads are worth it, and allocates their lists. Call it
   /// before any of the following.
   void allocateThreads(Value tasks);
-  /// f32 memory for each thread, or for each of `slots`.
+  /// f32 memory for each thread, or for each of `slots`. A row is padded to a
+  /// multiple of 32 columns, and has 16 more to spare.
   Value allocate(const Size &rows, const Size &columns, Value slots = nullptr,
                  Type element = nullptr);
 
@@ -86,6 +95,9 @@ public:
   Value locateRow(const QueryChunk &chunk, const Size &query, const Size &head);
   /// The number of a key in `k`, seen as [rows * N, D], through any pages.
   Value locateKey(const AttentionSequence &sequence, Value keyHead, Value key);
+  Value locateKey(const QueryChunk &chunk, Value key) {
+    return locateKey(chunk.sequence, chunk.keyHead, key);
+  }
   Value getPosition(const QueryChunk &chunk, const Size &query);
 
   void forEachRow(const QueryChunk &chunk,
@@ -102,16 +114,19 @@ public:
   /// Over all sequences.
   Value realQueries, realKeys, chunks;
   /// The most that any sequence or chunk has, or that any query sees.
-  Value mostQueries, mostKeys, mostChunkRows, mostSeen;
+  Value mostTokens, mostQueries, mostKeys, mostChunkRows, mostSeen;
   Value threads;
 
 private:
-  void forEachRange(const QueryChunk &chunk, Value thread, const Size &part,
-                    const Size &parts,
-                    function_ref<void(const KeyBlock &)> visit);
-  void forEachSelection(const QueryChunk &chunk, Value thread, const Size &part,
-                        const Size &parts,
-                        function_ref<void(const KeyBlock &)> visit);
+  /// Each fills the thread's lists of blocks and of viewers, and gives the
+  /// number of blocks.
+  Value listRanges(const QueryChunk &chunk, Value thread);
+  Value listSelections(const QueryChunk &chunk, Value thread);
+  void addBlock(Value thread, Value number, ArrayRef<Size> fields);
+  /// Fills `list` from row `first` of a block on, and gives the range of keys
+  /// that it sees.
+  Values describeRows(const QueryChunk &chunk, const KeyBlock &block,
+                      Value thread, Value first, const RowList &list);
 
   KernelBuilder &b;
   KernelEvaluator &sizes;
@@ -119,7 +134,7 @@ private:
   Value chunkQueries, table;
   /// The entries in each row of `blocks`, or 1.
   Size listLength = 1;
-  Value viewerLists, blockEnds, rowFields;
+  Value blockLists, viewerLists, blockEnds, rowFields;
 };
 
 } // namespace mlir::nsa

@@ -2,8 +2,6 @@
 
 #include "Target/CPU/Attention/Tiles.h"
 
-#include "Support/Elements.h"
-#include "Target/CPU/Access.h"
 #include "Target/CPU/Loops/PlainNest.h"
 #include "Target/CPU/Matrices/Pairs.h"
 #include "Target/CPU/Vectors/FloatMath.h"
@@ -20,7 +18,6 @@ static MicroKernel chooseMicroKernel(KernelBuilder &b,
   // 64 columns would waste much of a head of 80, or of a short sequence.
   if (kernel.vectors > 2)
     kernel.rows = 8, kernel.vectors = 2;
-  kernel.unrolledSteps = 4;
   // The operands are exact in bf16, and probabilities may be rounded to it.
   kernel.takesPairs =
       b.target.multipliesBFloat16 && getElementTypeOrSelf(op.q->get()).isBF16();
@@ -70,10 +67,8 @@ Matrix AttentionTiles::readOperand(Value tensor) {
 }
 
 Matrix AttentionTiles::addResult(Type element) {
-  auto shape =
-      llvm::map_to_vector(sizes.getResultShape(results.size()),
-                          [&](const Size &size) { return b.mixed(size); });
-  results.push_back(memref::AllocOp::create(b, shape, element));
+  Shape shape = sizes.getResultShape(results.size());
+  results.push_back(allocateBuffer(b, shape, element));
   return flatten(b, results.back(), /*hasLastDim=*/shape.size() > 2);
 }
 
@@ -99,20 +94,15 @@ Values AttentionTiles::getResultTensors() {
 }
 
 //===----------------------------------------------------------------------===//
-// Rows and tiles
+// Rows
 //===----------------------------------------------------------------------===//
 
-void AttentionTiles::copyRow(const Matrix &source, const Size &row,
-                             const Matrix &target, const Size &targetRow,
-                             const Size &columns, const Size &paddedColumns,
-                             Value factor) {
-  int64_t lanes =
-      columns.known && *columns.known % width == 0 ? width : kernel.lanes;
-  readRows(b, source.slice(b, row, 0, 1, columns), 1, paddedColumns, lanes,
-           [&](Value value, Value, Value column) {
-             target.store(b, factor ? times(value, factor) : value, targetRow,
-                          column);
-           });
+void AttentionTiles::writeRow(const Matrix &sums, Value row,
+                              const Matrix &result, Value resultRow,
+                              Value factor) {
+  copyRow(b, sums.slice(b, row, 0, 1, result.columns),
+          result.slice(b, resultRow, 0, 1, result.columns), kernel.lanes,
+          factor);
 }
 
 void AttentionTiles::forEachVector(const Size &begin, const Size &end,
@@ -124,6 +114,12 @@ void AttentionTiles::forEachVector(const Size &begin, const Size &end,
   b.repeat(begin, end, visitGroup, width);
 }
 
+void AttentionTiles::addVector(const Matrix &matrix, Value vector,
+                               const Size &row, const Size &column) {
+  matrix.store(b, addNumbers(b, vector, loadVector(matrix, row, column)), row,
+               column);
+}
+
 void AttentionTiles::zeroRows(const Matrix &matrix, const Size &rows,
                               const Size &columns) {
   Value zeros = spread(constant(0));
@@ -133,160 +129,167 @@ void AttentionTiles::zeroRows(const Matrix &matrix, const Size &rows,
   });
 }
 
-void AttentionTiles::prefetchRow(const Matrix &matrix, Value row) {
-  b.repeat(
-      0, matrix.columns, [&](Value column) { matrix.prefetch(b, row, column); },
-      kCacheLineBytes / getElementBytes(getElementTypeOrSelf(matrix.buffer)));
-}
+//===----------------------------------------------------------------------===//
+// Packing
+//===----------------------------------------------------------------------===//
 
-void AttentionTiles::gatherKeys(const QueryChunk &chunk, Value first,
-                                Value keys, const Matrix &operand,
-                                const Matrix &target) {
-  // In decoding each key comes from memory, to be used once.
-  constexpr int64_t kKeysAhead = 12;
-  auto locate = [&](Value key) {
-    return schedule.locateKey(chunk.sequence, chunk.keyHead, key);
-  };
-  b.repeat(0, keys, [&](Value offset) {
-    Value key = b.add(first, offset);
-    prefetchRow(operand, locate(b.min(b.add(key, kKeysAhead),
-                                      b.sub(chunk.sequence.keys, 1))));
-    copyRow(operand, locate(key), target, offset, operand.columns,
-            pad(operand.columns));
+void AttentionTiles::packKeys(const PackedRows &target, const QueryChunk &chunk,
+                              const KeyRange &block) {
+  target.pack(thread, block.keys, [&](Value key) {
+    return schedule.locateKey(chunk, b.add(block.first, key));
   });
 }
 
-void AttentionTiles::transposeKeys(const Matrix &source, Value keys,
-                                   const Size &columns, const Matrix &target) {
-  // Whole squares are faster than an edge, and `source` has the padding for
-  // them.
-  constexpr int64_t kSquare = 8;
-  Size padded = pad(keys), rows = b.roundUp(columns, kSquare);
-  b.repeat(keys, padded, [&](Value key) {
-    zeroRows(source.slice(b, key, 0, 1, columns), 1, pad(columns));
-  });
-  readRows(b, source.slice(b, 0, 0, padded, rows).transpose(), rows, padded,
-           width, [&](Value value, Value row, Value column) {
-             target.store(b, value, row, column);
-           });
-}
-
-void AttentionTiles::gatherRows(const RowTile &tile, const Matrix &operand,
-                                const Matrix &target) {
-  constexpr int64_t kRowsAhead = 6;
-  b.repeat(0, tile.paddedRows, [&](Value row) {
-    Value ahead = b.min(b.add(row, kRowsAhead), b.sub(tile.paddedRows, 1));
-    prefetchRow(operand, tile.get(b, RowTile::InOperand, ahead));
-    copyRow(operand, tile.get(b, RowTile::InOperand, row), target, row,
-            operand.columns, pad(operand.columns));
-  });
+void AttentionTiles::packTile(const PackedRows &target, const RowTile &tile) {
+  target.pack(thread, tile.rows,
+              [&](Value row) { return tile.get(b, RowList::InOperand, row); });
 }
 
 void AttentionTiles::allocatePairs() {
-  if (!kernel.takesPairs)
-    return;
   // The left factor has rows or keys down its side, and may lie transposed.
   int64_t side = std::max(schedule.limits.blockKeys, schedule.limits.tileRows);
-  Value depth = b.max(b.max(sequences.headSize, sequences.valueSize), side);
-  leftPairs = schedule.allocate(side + kernel.rows, depth, schedule.threads,
-                                b.getI32Type());
-  rightPairs = schedule.allocate(b.ceilDiv(depth, 2), width, schedule.threads,
-                                 b.getI32Type());
+  if (kernel.takesPairs)
+    leftPairs = schedule.allocate(side + kernel.rows, side, {}, b.getI32Type());
 }
 
-/// A strip of `right` stays in the first cache while the rows of `left` pass.
-void AttentionTiles::multiply(const Matrix &left, const Matrix &right,
+AttentionTiles::Prefetches AttentionTiles::getNextKeys(const Matrix &operand,
+                                                       const QueryChunk &chunk,
+                                                       const KeyBlock &block,
+                                                       const RowTile &tile) {
+  return {b.select(b.equal(tile.next.rows, 0), block.next.keys, b.index(0)),
+          [this, operand, chunk, first = block.next.first](Value key) {
+            operand.prefetchRow(b,
+                                schedule.locateKey(chunk, b.add(first, key)));
+          }};
+}
+
+AttentionTiles::Prefetches AttentionTiles::getNextRows(const Matrix &matrix,
+                                                       RowList::Field number,
+                                                       const RowTile &tile) {
+  return {tile.next.rows, [this, matrix, number, next = tile.next](Value row) {
+            matrix.prefetchRow(b, next.get(b, number, row));
+          }};
+}
+
+//===----------------------------------------------------------------------===//
+// Products
+//===----------------------------------------------------------------------===//
+
+/// A strip of the right factor stays in the first cache while the rows of the
+/// left one pass.
+void AttentionTiles::multiply(const Matrix &left,
+                              function_ref<Matrix(Value)> getStrip,
                               const Size &begin, const Size &end, Update update,
-                              function_ref<void(Value, Value)> prepare) {
-  auto pack = [&](const Matrix &factor, Value scratch) {
-    return kernel.takesPairs
-               ? packPairs(b, factor, Matrix::of(b, scratch, currentThread))
-               : factor;
-  };
-  Matrix padded =
-      left.slice(b, 0, 0, b.roundUp(left.rows, kernel.rows), left.columns);
-  Matrix rows = pack(padded.transpose(), leftPairs).transpose(), strip;
-  auto multiplyRows = [&](const MicroKernel &tile, Value row, Value column) {
-    for (int64_t offset = 0; prepare && offset < tile.rows; ++offset)
-      prepare(b.add(row, offset), column);
-    Values sums =
-        tile.multiply(b, tile.getZeros(b),
-                      rows.slice(b, row, 0, tile.rows, rows.columns), strip);
-    for (int64_t offset = 0; offset < tile.rows; ++offset)
-      update(ValueRange(sums).slice(offset * tile.vectors, tile.vectors),
-             b.add(row, offset), column);
-  };
-  // A decoding step has a single group of rows, so padding them is dear.
-  MicroKernel last = kernel;
-  last.rows = sequences.op.pages && kernel.rows > 4 ? 4 : 0;
-  auto multiplyStrip = [&](Value column) {
-    strip = pack(right.slice(b, 0, column, left.columns, width), rightPairs);
-    auto step = [&](Value row, ValueRange) -> Values {
-      multiplyRows(kernel, row, column);
-      return {b.add(row, kernel.rows)};
-    };
-    Value done = b.loop(0, b.sub(left.rows, last.rows), b.index(0), step,
-                        kernel.rows)[0];
-    if (last.rows)
-      b.branch(b.less(done, left.rows),
-               [&] { multiplyRows(last, done, column); });
-  };
-  b.repeat(begin, end, multiplyStrip, width);
-}
-
-void AttentionTiles::storeStrip(ValueRange sums, const Matrix &target,
-                                Value row, Value column, bool adds) {
-  MicroKernel strip = kernel;
-  strip.rows = 1;
-  strip.store(b, sums, target.slice(b, row, column, 1, width), adds);
-}
-
-void AttentionTiles::addToChunk(const RowTile &tile, const Matrix &left,
-                                const Matrix &right, const Matrix &sums,
-                                const Matrix *factors) {
-  auto locate = [&](Value row) { return tile.get(b, RowTile::InChunk, row); };
-  auto add = [&](ValueRange products, Value row, Value column) {
-    Value factor = factors ? spread(factors->load(b, 0, row)) : nullptr;
-    Matrix target = sums.slice(b, locate(row), column, 1, width);
-    for (int64_t vector = 0; vector < kernel.vectors; ++vector) {
-      Value old = loadVector(target, 0, vector * kernel.lanes);
-      Value sum = factor ? multiplyAndAdd(b, old, factor, products[vector])
-                         : addNumbers(b, old, products[vector]);
-      target.store(b, sum, 0, vector * kernel.lanes);
-    }
-  };
-  // A chunk's sums outgrow the nearer caches.
-  multiply(left, right, 0, right.columns, add, [&](Value row, Value column) {
-    sums.prefetch(b, locate(row), column);
+                              ArrayRef<Prefetches> ahead) {
+  Value rowTiles = b.ceilDiv(left.rows, kernel.rows);
+  Matrix rows = left.slice(b, 0, 0, b.mul(rowTiles, kernel.rows), left.columns);
+  if (kernel.takesPairs && left.type == kernel.element)
+    rows = packPairs(b, rows.transpose(), mine(leftPairs)).transpose();
+  Value strips = b.ceilDiv(b.sub(end, begin), width);
+  Values shares = llvm::map_to_vector(ahead, [&](const Prefetches &list) {
+    return b.ceilDiv(list.count, b.max(b.mul(strips, rowTiles), 1));
   });
+
+  // 16 heads that decode, or a block of 64 keys, leave four rows over.
+  MicroKernel last = kernel;
+  last.rows = 4;
+  bool hasLast =
+      kernel.rows == 6 && (sequences.op.pages || !left.hasDenseRows());
+  b.repeat(0, strips, [&](Value strip) {
+    Value column = b.add(begin, b.mul(strip, width));
+    Matrix right = getStrip(column);
+    b.repeat(0, rowTiles, [&](Value rowTile) {
+      for (auto [list, share] : llvm::zip(ahead, shares)) {
+        Value first = b.mul(b.add(b.mul(strip, rowTiles), rowTile), share);
+        b.repeat(first, b.min(b.add(first, share), list.count), list.prefetch);
+      }
+      Value row = b.mul(rowTile, kernel.rows);
+      auto multiplyRows = [&](const MicroKernel &tile) {
+        Values sums = tile.multiply(
+            b, rows.slice(b, row, 0, tile.rows, rows.columns), right);
+        for (int64_t offset = 0; offset < tile.rows; ++offset)
+          update(ValueRange(sums).slice(offset * tile.vectors, tile.vectors),
+                 b.add(row, offset), column);
+      };
+      Condition isFull =
+          hasLast ? Condition(b.less(b.add(row, last.rows), left.rows)) : true;
+      b.branch(
+          isFull, [&] { multiplyRows(kernel); }, [&] { multiplyRows(last); });
+    });
+  });
+}
+
+void AttentionTiles::addProduct(const Matrix &left, const Matrix &right,
+                                const Matrix &sums,
+                                function_ref<Value(Value)> locate,
+                                ArrayRef<Prefetches> ahead) {
+  auto getStrip = [&](Value column) {
+    return right.slice(b, 0, column, right.rows, width);
+  };
+  auto add = [&](ValueRange products, Value row, Value column) {
+    Value target = locate(row);
+    for (auto [vector, product] : llvm::enumerate(products))
+      addVector(sums, product, target,
+                b.add(column, int64_t(vector) * kernel.lanes));
+  };
+  multiply(left, getStrip, 0, right.columns, add, ahead);
 }
 
 std::pair<Value, Value> AttentionTiles::getColumns(const RowTile &tile) {
   return {b.roundDown(tile.begin, width), b.roundUp(tile.end, width)};
 }
 
-void AttentionTiles::multiplyTile(const RowTile &tile, const Matrix &left,
-                                  const Size &depth, const Matrix &right,
-                                  const Matrix &target, Value factor) {
-  auto [begin, end] = getColumns(tile);
-  multiply(left.slice(b, 0, 0, tile.rows, depth), right, begin, end,
-           [&](ValueRange sums, Value row, Value column) {
-             Values scaled = llvm::map_to_vector(sums, [&](Value sum) {
-               return factor ? times(sum, factor) : sum;
-             });
-             storeStrip(scaled, target, row, column, /*adds=*/false);
-           });
-}
-
-void AttentionTiles::maskRow(const RowTile &tile, Value row,
-                             const Matrix &logits) {
-  auto hide = [&](Value key) {
-    logits.store(b, constant(-INFINITY), row, key);
+void AttentionTiles::multiplyTile(const RowTile &tile, const PackedRows &rows,
+                                  const PackedRows &keys, const Matrix &target,
+                                  Value factor, ArrayRef<Prefetches> ahead) {
+  auto getStrip = [&](Value key) {
+    return keys.getTransposedStrip(thread, key);
+  };
+  auto store = [&](ValueRange sums, Value row, Value column) {
+    for (auto [vector, sum] : llvm::enumerate(sums))
+      target.store(b, factor ? times(sum, factor) : sum, row,
+                   b.add(column, int64_t(vector) * kernel.lanes));
   };
   auto [begin, end] = getColumns(tile);
-  if (sequences.op.keys.kind == KeyPattern::Window)
-    b.repeat(begin, tile.get(b, RowTile::Begin, row), hide);
-  b.repeat(tile.get(b, RowTile::End, row), end, hide);
+  multiply(rows.getLeft(thread, tile.rows), getStrip, begin, end, store, ahead);
+}
+
+Matrix AttentionTiles::getSeen(const RowTile &tile, const Matrix &logits) {
+  return logits.slice(b, 0, tile.begin, tile.rows, b.sub(tile.end, tile.begin));
+}
+
+void AttentionTiles::addToChunk(const RowTile &tile, const Matrix &weights,
+                                const PackedRows &keys, const Matrix &sums,
+                                ArrayRef<Prefetches> ahead) {
+  auto locate = [&](Value row) { return tile.get(b, RowList::InChunk, row); };
+  addProduct(getSeen(tile, weights), keys.getRight(thread, tile.begin), sums,
+             locate, ahead);
+}
+
+void AttentionTiles::maskRows(const RowTile &tile, const Matrix &logits) {
+  std::pair<Value, Value> columns = getColumns(tile);
+  Value hidden = spread(constant(-INFINITY)), seen = spread(constant(INFINITY));
+  b.repeat(0, tile.rows, [&](Value row) {
+    auto hide = [&](Value from, Value to, Value edge, bool hidesBefore) {
+      auto hideLanes = [&](Value column) {
+        Value isBefore = maskLanes(b, b.sub(edge, column), kernel.lanes);
+        Value limit = hidesBefore ? b.select(isBefore, hidden, seen)
+                                  : b.select(isBefore, seen, hidden);
+        // A select would become a masked store, which is slow on AMD's CPUs.
+        logits.store(
+            b,
+            arith::MinNumFOp::create(b, loadVector(logits, row, column), limit),
+            row, column);
+      };
+      b.repeat(from, to, hideLanes, kernel.lanes);
+    };
+    Value begin = tile.get(b, RowList::Begin, row);
+    Value end = tile.get(b, RowList::End, row);
+    if (sequences.op.keys.kind == KeyPattern::Window)
+      hide(columns.first, begin, begin, /*hidesBefore=*/true);
+    hide(b.roundDown(end, kernel.lanes), columns.second, end,
+         /*hidesBefore=*/false);
+  });
 }
 
 //===----------------------------------------------------------------------===//

@@ -3,8 +3,7 @@
 #ifndef LIB_TARGET_CPU_ATTENTION_TILES_H
 #define LIB_TARGET_CPU_ATTENTION_TILES_H
 
-#include "Target/CPU/Attention/Schedule.h"
-#include "Target/CPU/Matrices/MicroKernel.h"
+#include "Target/CPU/Attention/PackedRows.h"
 
 namespace mlir::nsa {
 
@@ -28,61 +27,71 @@ protected:
   /// \name Rows
   /// @{
   Size pad(const Size &columns) { return b.roundUp(columns, width); }
-  void prefetchRow(const Matrix &matrix, Value row);
-  /// Copies `columns` elements of a row, times any `factor`, and repeats the
-  /// last one up to `paddedColumns`.
-  void copyRow(const Matrix &source, const Size &row, const Matrix &target,
-               const Size &targetRow, const Size &columns,
-               const Size &paddedColumns, Value factor = nullptr);
+  /// The current thread's part of a buffer.
+  Matrix mine(Value buffer) { return Matrix::of(b, buffer, thread); }
+  /// Writes a row of `result` from one of `sums`, times any `factor`.
+  void writeRow(const Matrix &sums, Value row, const Matrix &result,
+                Value resultRow, Value factor = nullptr);
   /// Visits each vector of a padded row, from `begin` on.
   void forEachVector(const Size &begin, const Size &end,
                      function_ref<void(Value column)> body);
   Value loadVector(const Matrix &matrix, const Size &row, const Size &column) {
     return matrix.loadVector(b, row, column, kernel.lanes);
   }
+  void addVector(const Matrix &matrix, Value vector, const Size &row,
+                 const Size &column);
   void zeroRows(const Matrix &matrix, const Size &rows, const Size &columns);
   /// @}
 
-  /// \name Tiles
+  /// \name Packing
   /// @{
-  /// Copies `keys` rows of `operand`, which is `k` or `v`, to `target`.
-  void gatherKeys(const QueryChunk &chunk, Value first, Value keys,
-                  const Matrix &operand, const Matrix &target);
-  /// Makes the first `keys` rows of `source` the padded columns of `target`.
-  void transposeKeys(const Matrix &source, Value keys, const Size &columns,
-                     const Matrix &target);
-  /// Copies the tile's rows of `operand`, which is `q` or `dy`, to `target`.
-  void gatherRows(const RowTile &tile, const Matrix &operand,
-                  const Matrix &target);
-
-  /// Makes room for the factors of `multiply`, if the kernel takes pairs.
+  void packKeys(const PackedRows &target, const QueryChunk &chunk,
+                const KeyRange &block);
+  void packTile(const PackedRows &target, const RowTile &tile);
+  /// Makes room for the left factor of `multiply`, if the kernel takes pairs.
   void allocatePairs();
-  /// Says which thread the products that follow run on.
-  void setThread(Value thread) { currentThread = thread; }
 
-  /// Writes or adds `width` elements of a row.
-  void storeStrip(ValueRange sums, const Matrix &target, Value row,
-                  Value column, bool adds);
+  /// Rows that are needed soon. A product asks for a few of them with each tile
+  /// of registers, so that memory and arithmetic overlap.
+  struct Prefetches {
+    Value count;
+    std::function<void(Value index)> prefetch;
+  };
+  /// Those of the next block, if `tile` is the last of this one.
+  Prefetches getNextKeys(const Matrix &operand, const QueryChunk &chunk,
+                         const KeyBlock &block, const RowTile &tile);
+  Prefetches getNextRows(const Matrix &matrix, RowList::Field number,
+                         const RowTile &tile);
+  /// @}
+
+  /// \name Products
+  /// @{
+  /// Takes the vectors of `width` results in a row.
   using Update = function_ref<void(ValueRange sums, Value row, Value column)>;
-  /// Hands each strip of a row of `left * right` to `update`, for the columns
-  /// from `begin` to `end`. It rounds those and the rows up to whole tiles.
-  /// `prepare` sees each row of a tile before its sums are computed.
-  void multiply(const Matrix &left, const Matrix &right, const Size &begin,
-                const Size &end, Update update,
-                function_ref<void(Value row, Value column)> prepare = nullptr);
-  /// Adds `left * right` to the tile's rows of `sums`, which has all the rows
-  /// of the chunk. With `factors`, what a row held is scaled by its factor.
-  void addToChunk(const RowTile &tile, const Matrix &left, const Matrix &right,
-                  const Matrix &sums, const Matrix *factors = nullptr);
+  /// Computes `left * right` for the columns from `begin` to `end`. It rounds
+  /// those and the rows up to whole tiles.
+  void multiply(const Matrix &left, function_ref<Matrix(Value column)> getStrip,
+                const Size &begin, const Size &end, Update update,
+                ArrayRef<Prefetches> ahead);
+  /// Adds `left * right` to the rows of `sums` that `locate` gives.
+  void addProduct(const Matrix &left, const Matrix &right, const Matrix &sums,
+                  function_ref<Value(Value row)> locate,
+                  ArrayRef<Prefetches> ahead);
   /// The columns of the logits that cover what the tile sees.
   std::pair<Value, Value> getColumns(const RowTile &tile);
-  /// `target = left * right`, times any `factor`, for the tile's rows and those
-  /// columns.
-  void multiplyTile(const RowTile &tile, const Matrix &left, const Size &depth,
-                    const Matrix &right, const Matrix &target,
-                    Value factor = nullptr);
+  /// `target = rows * keys^T`, times any `factor`, for those columns.
+  void multiplyTile(const RowTile &tile, const PackedRows &rows,
+                    const PackedRows &keys, const Matrix &target, Value factor,
+                    ArrayRef<Prefetches> ahead);
+  /// The part of `logits` that some row of the tile sees.
+  Matrix getSeen(const RowTile &tile, const Matrix &logits);
+  /// Adds `weights * keys` to the tile's rows of `sums`, which has all the rows
+  /// of the chunk.
+  void addToChunk(const RowTile &tile, const Matrix &weights,
+                  const PackedRows &keys, const Matrix &sums,
+                  ArrayRef<Prefetches> ahead);
   /// Sets the logits of the keys that a row does not see to -inf.
-  void maskRow(const RowTile &tile, Value row, const Matrix &logits);
+  void maskRows(const RowTile &tile, const Matrix &logits);
   /// @}
 
   /// \name Arithmetic on f32 and on vectors of it
@@ -92,7 +101,7 @@ protected:
   Value times(Value value, Value scalar);
   /// The larger one; `lhs` if either is NaN.
   Value larger(Value lhs, Value rhs);
-  /// 2^(value - scalar), which is at most about 1.
+  /// 2^(value - scalar), for an exponent below 127.
   Value exp2Minus(Value value, Value scalar);
   /// The op's scale times `factor`.
   Value getScale(double factor);
@@ -104,10 +113,12 @@ protected:
   const int64_t width;
   AttentionSchedule schedule;
   AttentionSequences &sequences;
+  /// The thread that the code being built runs on.
+  Value thread;
 
 private:
   Values results;
-  Value leftPairs, rightPairs, currentThread;
+  Value leftPairs;
 };
 
 } // namespace mlir::nsa

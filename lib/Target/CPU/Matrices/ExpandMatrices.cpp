@@ -4,6 +4,7 @@
 #include "Support/Elements.h"
 #include "Target/CPU/Matrices/Matmul.h"
 #include "Target/CPU/Matrices/Transposition.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 
@@ -29,8 +30,8 @@ struct ExpandMatricesPass final
   using Base::Base;
 
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<cpu::CPUDialect, memref::MemRefDialect, omp::OpenMPDialect,
-                    scf::SCFDialect>();
+    registry.insert<cpu::CPUDialect, LLVM::LLVMDialect, memref::MemRefDialect,
+                    omp::OpenMPDialect, scf::SCFDialect>();
   }
 
   void runOnOperation() override {

@@ -115,10 +115,8 @@ void Matmul::chooseTasks() {
 }
 
 void Matmul::allocateScratch() {
-  auto allocate = [&](ArrayRef<Size> shape) -> Value {
-    auto sizes = llvm::map_to_vector(
-        shape, [&](const Size &size) { return b.mixed(size); });
-    return memref::AllocOp::create(b, sizes, product.type);
+  auto allocate = [&](ArrayRef<Size> shape) {
+    return allocateBuffer(b, shape, product.type);
   };
   // A spare line keeps the rows of a tile in different sets of the cache.
   int64_t spare = kCacheLineBytes / getElementBytes(product.type);
@@ -157,8 +155,7 @@ void Matmul::multiplyPacked(const Matrix &left, const Matrix &right,
   auto multiplyRows = [&](Value row) {
     b.repeat(0, b.ceilDiv(right.columns, width), [&](Value panel) {
       Values tile =
-          kernel.multiply(b, kernel.getZeros(b),
-                          left.slice(b, row, 0, kernel.rows, left.columns),
+          kernel.multiply(b, left.slice(b, row, 0, kernel.rows, left.columns),
                           Matrix::of(b, packedRight, {thread, panel}));
       kernel.store(b, tile,
                    sums.slice(b, row, b.mul(panel, width), kernel.rows, width),

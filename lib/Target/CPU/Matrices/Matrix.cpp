@@ -2,6 +2,7 @@
 
 #include "Target/CPU/Matrices/Matrix.h"
 
+#include "Target/CPU/Access.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -9,8 +10,11 @@
 using namespace mlir;
 using namespace mlir::nsa;
 
-/// The side of a square that is transposed in registers.
-static constexpr int64_t kSquare = 8;
+Value nsa::allocateBuffer(CodeBuilder &b, ArrayRef<Size> shape, Type element) {
+  auto sizes = llvm::map_to_vector(
+      shape, [&](const Size &size) { return b.mixed(size); });
+  return memref::AllocOp::create(b, sizes, element);
+}
 
 Matrix Matrix::of(CodeBuilder &b, Value buffer, ValueRange leading) {
   Values origin(leading);
@@ -100,19 +104,25 @@ void Matrix::prefetch(CodeBuilder &b, const Size &row,
                              /*isDataCache=*/true);
 }
 
+void Matrix::prefetchRow(CodeBuilder &b, const Size &row) const {
+  b.repeat(
+      0, columns, [&](Value column) { prefetch(b, row, column); },
+      kCacheLineBytes / getElementBytes(getElementTypeOrSelf(buffer)));
+}
+
 /// Transposes eight vectors of eight lanes in three rounds. For 32-bit lanes,
 /// each shuffle is one x86 instruction.
 static Values transposeSquare(CodeBuilder &b, Values rows) {
   struct Round {
     int64_t distance;
-    int64_t picks[2][kSquare];
+    int64_t picks[2][kTransposedSquare];
   };
   static constexpr Round kRounds[] = {
       {1, {{0, 8, 1, 9, 4, 12, 5, 13}, {2, 10, 3, 11, 6, 14, 7, 15}}},
       {2, {{0, 1, 8, 9, 4, 5, 12, 13}, {2, 3, 10, 11, 6, 7, 14, 15}}},
       {4, {{0, 1, 2, 3, 8, 9, 10, 11}, {4, 5, 6, 7, 12, 13, 14, 15}}}};
   for (const auto &[distance, picks] : kRounds) {
-    for (int64_t first = 0; first < kSquare; ++first) {
+    for (int64_t first = 0; first < kTransposedSquare; ++first) {
       if (first & distance)
         continue;
       Value lhs = rows[first], rhs = rows[first + distance];
@@ -141,20 +151,22 @@ void nsa::readRows(CodeBuilder &b, const Matrix &source, const Size &paddedRows,
       };
       b.repeat(0, fullColumns, readVector, lanes);
     });
-  } else if (transposed.hasDenseRows() && lanes % kSquare == 0) {
-    fullRows = b.roundDown(source.rows, kSquare);
-    fullColumns = b.roundDown(source.columns, kSquare);
+  } else if (transposed.hasDenseRows() && lanes % kTransposedSquare == 0) {
+    fullRows = b.roundDown(source.rows, kTransposedSquare);
+    fullColumns = b.roundDown(source.columns, kTransposedSquare);
     auto readStrip = [&](Value column) {
       auto readSquare = [&](Value row) {
-        Values square = llvm::map_to_vector(llvm::seq(kSquare), [&](int64_t i) {
-          return transposed.loadVector(b, b.add(column, i), row, kSquare);
-        });
+        Values square =
+            llvm::map_to_vector(llvm::seq(kTransposedSquare), [&](int64_t i) {
+              return transposed.loadVector(b, b.add(column, i), row,
+                                           kTransposedSquare);
+            });
         for (auto [i, vector] : llvm::enumerate(transposeSquare(b, square)))
           sink(vector, b.add(row, int64_t(i)), column);
       };
-      b.repeat(0, fullRows, readSquare, kSquare);
+      b.repeat(0, fullRows, readSquare, kTransposedSquare);
     };
-    b.repeat(0, fullColumns, readStrip, kSquare);
+    b.repeat(0, fullColumns, readStrip, kTransposedSquare);
   }
 
   b.repeat(0, paddedRows, [&](Value row) {
@@ -164,6 +176,32 @@ void nsa::readRows(CodeBuilder &b, const Matrix &source, const Size &paddedRows,
       Value existing = b.min(column, b.sub(source.columns, 1));
       sink(source.load(b, clampRow(row), existing), row, column);
     });
+  });
+}
+
+void nsa::copyRow(CodeBuilder &b, const Matrix &source, const Matrix &target,
+                  int64_t lanes, Value factor) {
+  auto copy = [&](Value column, int64_t count) {
+    Value value = count == 1 ? source.load(b, 0, column)
+                             : source.loadVector(b, 0, column, count);
+    if (factor)
+      value = arith::MulFOp::create(
+          b, value,
+          count == 1 ? factor
+                     : vector::BroadcastOp::create(b, value.getType(), factor));
+    target.store(b, value, 0, column);
+  };
+  auto copyVectors = [&] {
+    Value whole = b.roundDown(source.columns, 2 * lanes);
+    b.repeat(0, whole, [&](Value at) { copy(at, 2 * lanes); }, 2 * lanes);
+    // The last vector may overlap the one before.
+    Value last = b.sub(source.columns, lanes);
+    b.repeat(
+        whole, source.columns, [&](Value at) { copy(b.min(at, last), lanes); },
+        lanes);
+  };
+  b.branch(b.less(lanes - 1, source.columns), copyVectors, [&] {
+    b.repeat(0, source.columns, [&](Value at) { copy(at, 1); });
   });
 }
 

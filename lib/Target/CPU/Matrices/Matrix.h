@@ -32,6 +32,7 @@ struct Matrix {
              const Size &column) const;
   /// Asks for the cache line at a position, which may be out of bounds.
   void prefetch(CodeBuilder &b, const Size &row, const Size &column) const;
+  void prefetchRow(CodeBuilder &b, const Size &row) const;
 
   Value buffer;
   Values origin;
@@ -43,6 +44,11 @@ private:
   Values locate(CodeBuilder &b, const Size &row, const Size &column) const;
 };
 
+Value allocateBuffer(CodeBuilder &b, ArrayRef<Size> shape, Type element);
+
+/// The side of a square that is transposed in registers.
+inline constexpr int64_t kTransposedSquare = 8;
+
 /// Takes a scalar or a vector for a position.
 using Sink = function_ref<void(Value value, Value row, Value column)>;
 
@@ -51,6 +57,10 @@ using Sink = function_ref<void(Value value, Value row, Value column)>;
 /// `paddedColumns`. No vector crosses a multiple of `lanes`.
 void readRows(CodeBuilder &b, const Matrix &source, const Size &paddedRows,
               const Size &paddedColumns, int64_t lanes, Sink sink);
+
+/// Copies the first row of `source`, times any f32 `factor`. Both are dense.
+void copyRow(CodeBuilder &b, const Matrix &source, const Matrix &target,
+             int64_t lanes, Value factor = nullptr);
 
 /// A mask of the first `count` of `lanes`.
 Value maskLanes(CodeBuilder &b, const Size &count, int64_t lanes);

@@ -4,6 +4,7 @@
 
 #include "Target/CPU/IR/CPUOps.h"
 #include "Target/CPU/Vectors/BFloat16.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -25,7 +26,8 @@ MicroKernel MicroKernel::get(const VectorTarget &target, Type element) {
   // AVX-512 has 32 registers and the others 16. Without FMA a product needs
   // one.
   return {element, target.registerBits == 128 ? 4 : 6,
-          target.registerBits == 512 ? 4 : 2, lanes};
+          target.registerBits == 512 ? 4 : 2, lanes,
+          target.registerBits == 256 ? 4 : 1};
 }
 
 Values MicroKernel::getZeros(CodeBuilder &b) const {
@@ -33,42 +35,36 @@ Values MicroKernel::getZeros(CodeBuilder &b) const {
                 arith::ConstantOp::create(b, b.getZeroAttr(getVectorType())));
 }
 
-Values MicroKernel::multiply(CodeBuilder &b, const Size &depth, ValueRange sums,
-                             LoadScalar loadLeft, LoadVector loadRight) const {
+Values MicroKernel::multiply(CodeBuilder &b, const Matrix &left,
+                             const Matrix &right) const {
   auto addStep = [&](Value step, ValueRange old) {
-    Values right, next;
+    Values loaded, next;
     for (int64_t vector = 0; vector < vectors; ++vector)
-      right.push_back(loadRight(step, vector * lanes));
+      loaded.push_back(right.loadVector(b, step, vector * lanes, lanes));
     for (int64_t row = 0; row < rows; ++row) {
-      Value left = vector::BroadcastOp::create(b, right[0].getType(),
-                                               loadLeft(row, step));
-      for (Value vector : right) {
+      Value factor = vector::BroadcastOp::create(b, loaded[0].getType(),
+                                                 left.load(b, row, step));
+      for (Value vector : loaded) {
         Value sum = old[next.size()];
-        next.push_back(takesPairs ? addPairProducts(b, left, vector, sum)
-                                  : multiplyAndAdd(b, left, vector, sum));
+        next.push_back(takesPairs ? addPairProducts(b, factor, vector, sum)
+                                  : multiplyAndAdd(b, factor, vector, sum));
       }
     }
     return next;
   };
   auto addSteps = [&](Value first, ValueRange old) {
-    Values next(old);
-    for (int64_t offset = 0; offset < unrolledSteps; ++offset)
+    Values next = addStep(first, old);
+    for (int64_t offset = 1; offset < unrolledSteps; ++offset) {
+      // LLVM would move neighbouring loads of two steps together, and spill
+      // them. This fence is no instruction.
+      LLVM::FenceOp::create(b, LLVM::AtomicOrdering::acquire, "singlethread");
       next = addStep(b.add(first, offset), next);
+    }
     return next;
   };
-  Value whole = b.roundDown(depth, unrolledSteps);
-  Values next = b.loop(0, whole, sums, addSteps, unrolledSteps);
-  return unrolledSteps == 1 ? next : b.loop(whole, depth, next, addStep);
-}
-
-Values MicroKernel::multiply(CodeBuilder &b, ValueRange sums,
-                             const Matrix &left, const Matrix &right) const {
-  return multiply(
-      b, left.columns, sums,
-      [&](int64_t row, Value step) { return left.load(b, row, step); },
-      [&](Value step, int64_t column) {
-        return right.loadVector(b, step, column, lanes);
-      });
+  Value whole = b.roundDown(left.columns, unrolledSteps);
+  Values sums = b.loop(0, whole, getZeros(b), addSteps, unrolledSteps);
+  return unrolledSteps == 1 ? sums : b.loop(whole, left.columns, sums, addStep);
 }
 
 void MicroKernel::store(CodeBuilder &b, ValueRange sums, const Matrix &target,

@@ -26,16 +26,16 @@ struct MicroKernel {
   int64_t getColumns() const { return vectors * lanes; }
   VectorType getVectorType() const { return VectorType::get(lanes, element); }
 
+  /// The steps of a product with this many terms.
+  Size countSteps(CodeBuilder &b, const Size &terms) const {
+    return takesPairs ? b.ceilDiv(terms, 2) : terms;
+  }
+
   Values getZeros(CodeBuilder &b) const;
 
-  using LoadScalar = function_ref<Value(int64_t row, Value step)>;
-  using LoadVector = function_ref<Value(Value step, int64_t column)>;
-  /// Adds `depth` outer products to `sums`, in order. The callbacks let the
-  /// factors lie anywhere: packed, in place, or on pages.
-  Values multiply(CodeBuilder &b, const Size &depth, ValueRange sums,
-                  LoadScalar loadLeft, LoadVector loadRight) const;
-  /// The same for `rows` rows of `left` and the first columns of `right`.
-  Values multiply(CodeBuilder &b, ValueRange sums, const Matrix &left,
+  /// The product of `rows` rows of `left` and the first columns of `right`. It
+  /// adds the terms in order.
+  Values multiply(CodeBuilder &b, const Matrix &left,
                   const Matrix &right) const;
 
   /// Writes `sums` to the start of `target`, or adds them to what it holds.
@@ -44,8 +44,8 @@ struct MicroKernel {
 
   Type element;
   int64_t rows, vectors, lanes;
-  /// More pay where the depth is small, and cost compile time.
-  int64_t unrolledSteps = 1;
+  /// With short steps, the loop's own instructions would count.
+  int64_t unrolledSteps;
   /// Whether each factor is a word with the bf16 values of two steps.
   bool takesPairs = false;
 };

@@ -11,10 +11,14 @@ using namespace mlir::nsa;
 /// The f32 values of an AVX-512 register.
 static constexpr int64_t kPairedLanes = 16;
 
-static Value roundToWords(CodeBuilder &b, Value values) {
-  int64_t words = cast<VectorType>(values.getType()).getNumElements() / 2;
+static Value castToWords(CodeBuilder &b, Value halves) {
+  int64_t words = cast<VectorType>(halves.getType()).getNumElements() / 2;
   return vector::BitCastOp::create(b, VectorType::get(words, b.getI32Type()),
-                                   convertToBFloat16(b, values));
+                                   halves);
+}
+
+static Value roundToWords(CodeBuilder &b, Value values) {
+  return castToWords(b, convertToBFloat16(b, values));
 }
 
 static void pairRows(CodeBuilder &b, const Matrix &source,
@@ -62,4 +66,36 @@ Matrix nsa::packPairs(CodeBuilder &b, const Matrix &source,
   else
     pairColumns(b, source.transpose(), packed.transpose());
   return packed;
+}
+
+void nsa::copyPairs(CodeBuilder &b, Matrix source, const Matrix &words) {
+  constexpr int64_t kHalves = 2 * kPairedLanes;
+  source.type = b.getBF16Type();
+  auto copy = [&](Value column, Value mask) {
+    Value halves = source.loadVector(b, 0, column, kHalves, mask);
+    words.store(b, castToWords(b, halves), 0, b.div(column, 2));
+  };
+  Value whole = b.roundDown(source.columns, kHalves);
+  b.repeat(0, whole, [&](Value column) { copy(column, nullptr); }, kHalves);
+  b.branch(b.less(whole, source.columns), [&] {
+    copy(whole, maskLanes(b, b.sub(source.columns, whole), kHalves));
+  });
+}
+
+void nsa::interleavePairs(CodeBuilder &b, const Matrix &source,
+                          const Matrix &words) {
+  auto halves = VectorType::get(2 * kPairedLanes, b.getI16Type());
+  b.repeat(0, b.div(source.rows, 2), [&](Value pair) {
+    auto interleave = [&](Value column) {
+      auto load = [&](int64_t offset) {
+        Value row = b.add(b.mul(pair, 2), offset);
+        return vector::BitCastOp::create(
+            b, halves, source.loadVector(b, row, column, kPairedLanes));
+      };
+      Value even = load(0);
+      Value both = vector::InterleaveOp::create(b, even, load(1));
+      words.store(b, castToWords(b, both), pair, b.mul(column, 2));
+    };
+    b.repeat(0, source.columns, interleave, kPairedLanes);
+  });
 }

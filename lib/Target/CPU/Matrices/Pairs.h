@@ -13,6 +13,14 @@ namespace mlir::nsa {
 /// has written.
 Matrix packPairs(CodeBuilder &b, const Matrix &source, const Matrix &words);
 
+/// Copies the first row of `source`, whose buffer has bf16, as words. Zeros
+/// fill the last register.
+void copyPairs(CodeBuilder &b, Matrix source, const Matrix &words);
+
+/// Turns the pairs along the rows of `source` into pairs down the columns of
+/// `words`. It reads an even number of rows, in whole registers.
+void interleavePairs(CodeBuilder &b, const Matrix &source, const Matrix &words);
+
 } // namespace mlir::nsa
 
 #endif // LIB_TARGET_CPU_MATRICES_PAIRS_H
