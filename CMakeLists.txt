@@ -26,7 +26,12 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 if(NOT TARGET MLIR OR NOT MLIR_INCLUDE_DIRS)
-  find_package(MLIR 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+  find_package(MLIR 22.1 CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+  if(NOT MLIR_FOUND)
+    message(FATAL_ERROR "MLIR 22.1 is missing. On Debian 12, scripts/build and "
+      "scripts/install-python install it. Elsewhere, set MLIR_DIR to the directory that "
+      "holds MLIRConfig.cmake.")
+  endif()
 endif()
 find_path(NSA_DLPACK_INCLUDE_DIR dlpack/dlpack.h)
 

@@ -1,11 +1,12 @@
 """Trains a small language model with Native Sparse Attention, and then decodes from it.
 
 The text is generated: each line tells three facts among small talk, and then asks about them. The
-answers lie beyond the sliding window. It needs `nsa_mlir`, PyTorch and tqdm.
+answers lie beyond the sliding window. scripts/install-python installs what it needs.
 """
 
 import argparse
 import random
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -82,8 +83,7 @@ class LanguageModel(nn.Module):
         super().__init__()
         self.words, self.places = nn.Embedding(len(WORDS), WIDTH), nn.Embedding(MAX_TOKENS, WIDTH)
         nn.init.normal_(self.places.weight, std=0.1)
-        self.blocks = [Block() for _ in range(LAYERS)]
-        self.layers = nn.ModuleList(self.blocks)
+        self.blocks: Any = nn.ModuleList(Block() for _ in range(LAYERS))
         self.head = nn.Sequential(nn.RMSNorm(WIDTH), nn.Linear(WIDTH, len(WORDS)))
 
     def forward(self, lines: list[list[str]], caches: list[nsa.PagedCache] | None = None) -> Tensor:

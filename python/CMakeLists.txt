@@ -13,6 +13,7 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/nsa_mlir)
 
 nanobind_add_module(NSAPythonExtension NB_SUPPRESS_WARNINGS Native.cpp)
 target_link_libraries(NSAPythonExtension PRIVATE NSACAPI)
+target_compile_definitions(NSAPythonExtension PRIVATE NSA_VERSION="${NSA_VERSION}")
 target_compile_options(NSAPythonExtension PRIVATE -Wall -Wextra
   $<$<BOOL:${NSA_WARNINGS_AS_ERRORS}>:-Werror>)
 # As for NSACAPI: with an RPATH, conda's Python gets conda's libstdc++.

@@ -182,6 +182,8 @@ NB_MODULE(_native, module) {
   // A program need not drop its compiled functions before it exits.
   nb::set_leak_warnings(false);
 
+  module.attr("version") = NSA_VERSION;
+
   nb::class_<Executable>(module, "Executable")
       .def(nb::init<nb::bytes, std::string, std::string, unsigned, nb::bytes,
                     uint64_t>())

@@ -29,7 +29,7 @@ add_dependencies(nsa-tools NSACAPI)
 if(NSA_DLPACK_INCLUDE_DIR)
   target_include_directories(NSACAPI SYSTEM PUBLIC
     $<BUILD_INTERFACE:${NSA_DLPACK_INCLUDE_DIR}>)
-  target_link_libraries(NSACAPI PRIVATE NSARuntime)
+  target_link_libraries(NSACAPI PRIVATE NSAMPI NSARuntime)
 else()
   message(STATUS "No run-time C API: it needs dlpack/dlpack.h (libdlpack-dev)")
 endif()

@@ -69,6 +69,8 @@ static char *gather(const DLTensor &tensor, int axis, const char *source,
   int64_t width = tensor.dtype.bits / 8;
   if (axis == tensor.ndim)
     return std::copy_n(source, width, destination);
+  if (axis + 1 == tensor.ndim && tensor.strides[axis] == 1)
+    return std::copy_n(source, tensor.shape[axis] * width, destination);
   for (int64_t index = 0; index < tensor.shape[axis]; ++index)
     destination =
         gather(tensor, axis + 1, source + index * tensor.strides[axis] * width,

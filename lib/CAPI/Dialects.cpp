@@ -42,3 +42,4 @@ static MlirAttribute getEnumAttr(MlirContext context,
 DEFINE_ENUM_ATTRIBUTE(SeqLenType)
 DEFINE_ENUM_ATTRIBUTE(Layout)
 DEFINE_ENUM_ATTRIBUTE(Approximate)
+DEFINE_ENUM_ATTRIBUTE(Scores)

@@ -5,8 +5,10 @@
 #include "CAPI/DLPack.h"
 #include "CAPI/Status.h"
 #include "Dialect/NSA/Runtime/Executable.h"
+#include "Support/TransformScripts.h"
 #include "Target/CPU/JIT/MemoryPool.h"
 #include "Target/CPU/JIT/Signature.h"
+#include "Target/MPI/Partition.h"
 
 #include <pthread.h>
 
@@ -82,6 +84,9 @@ static Error selectFunction(ModuleOp module, const NSACompileOptions &options) {
 
 static Error compile(ModuleOp module, const NSACompileOptions &options,
                      const CodeCacheOptions &cache, NSAExecutable &executable) {
+  dropTransformScripts(module);
+  if (failed(dropSharding(module)))
+    return createStringError("cannot compile the module");
   if (options.function || options.numExampleArguments)
     if (Error error = selectFunction(module, options))
       return error;
@@ -173,14 +178,14 @@ NSAStatus *nsaExecutableGetArgument(const NSAExecutable *executable,
 static Error checkDonations(const Signature &signature,
                             ArrayRef<ValueType> types,
                             ArrayRef<DenseElements> storage) {
-  auto startsBeforeEnd = [&](size_t first, size_t second) {
-    return storage[first].data <
-           storage[second].data + *types[second].getByteSize();
+  auto getEnd = [&](size_t argument) {
+    return storage[argument].data + *types[argument].getByteSize();
   };
   for (auto [position, parameter] : llvm::enumerate(signature.parameters))
     for (size_t other = 0; parameter.isDonated && other < types.size(); ++other)
-      if (other != position && startsBeforeEnd(position, other) &&
-          startsBeforeEnd(other, position))
+      if (other != position &&
+          std::max(storage[position].data, storage[other].data) <
+              std::min(getEnd(position), getEnd(other)))
         return createStringError(
             "argument " + Twine(position) + " of @" + signature.name +
             " is donated, but overlaps argument " + Twine(other));

@@ -10,8 +10,16 @@
 #include "Dialect/NSA/Scheduling/Interfaces.h"
 #include "Dialect/NSA/Transforms/Passes.h"
 #include "Target/CPU/IR/CPUOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Index/IR/IndexDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/IR/DialectRegistry.h"
 
 #include <mutex>
@@ -19,8 +27,12 @@
 using namespace mlir;
 
 void nsa::registerNSADialects(DialectRegistry &registry) {
-  registry.insert<NSADialect, ascend::AscendDialect, cpu::CPUDialect,
-                  func::FuncDialect>();
+  registry.insert<NSADialect, ascend::AscendDialect, cpu::CPUDialect>();
+  // What the pipelines take beside nsa ops.
+  registry
+      .insert<arith::ArithDialect, cf::ControlFlowDialect, func::FuncDialect,
+              index::IndexDialect, linalg::LinalgDialect, math::MathDialect,
+              scf::SCFDialect, tensor::TensorDialect, tosa::TosaDialect>();
   func::registerInlinerExtension(registry);
   registerSchedulingExternalModels(registry);
 }

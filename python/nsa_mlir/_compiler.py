@@ -37,6 +37,8 @@ os.register_at_fork(
 def _read(source: Source, name: str = "<source>") -> tuple[bytes, str]:
     """The bytes of a source, and the name that messages call it by."""
     if isinstance(source, str):
+        if source.endswith((".mlir", ".mlirbc")) and not {"\n", "{"} & set(source):
+            raise Error(f"a string is a module's text; for a file, pass Path({source!r})")
         return source.encode(errors="backslashreplace"), name
     if isinstance(source, bytes | bytearray | memoryview):
         return bytes(source), name

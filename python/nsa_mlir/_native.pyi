@@ -1,6 +1,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+version: str
+
 class Executable:
     def __init__(
         self,

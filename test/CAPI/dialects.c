@@ -31,12 +31,17 @@ static void testAttributes(MlirContext context) {
   mlirAttributeDump(batched);
   // CHECK: #nsa.approximate<tanh>
   mlirAttributeDump(rough);
+  MlirAttribute shifted = nsaScoresAttrGet(context, NSAScoresShifted);
+  // CHECK: #nsa.scores<shifted>
+  mlirAttributeDump(shifted);
 
   assert(nsaAttributeIsASeqLenType(lengths) && !nsaAttributeIsALayout(lengths));
   assert(nsaAttributeIsALayout(batched) && nsaAttributeIsAApproximate(rough));
   assert(nsaSeqLenTypeAttrGetValue(lengths) == NSASeqLenTypeLengths);
   assert(nsaLayoutAttrGetValue(batched) == NSALayoutBSND);
   assert(nsaApproximateAttrGetValue(rough) == NSAApproximateTanh);
+  assert(nsaAttributeIsAScores(shifted) &&
+         nsaScoresAttrGetValue(shifted) == NSAScoresShifted);
 
   MlirAttribute invalid = nsaLayoutAttrGet(context, 7);
   assert(mlirAttributeIsNull(invalid) && !nsaAttributeIsALayout(invalid));

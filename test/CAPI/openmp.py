@@ -47,6 +47,9 @@ class OpenMPTest(WorkspaceTest):
         self.assertFalse(hasattr(ctypes.CDLL(GNU), "__kmpc_fork_call"), f"{GNU} is not GNU's")
         self.check_host_with(GNU, "libgomp-a1b2c3d4.so.1")
 
+    def test_fork_of_a_host_whose_gnu_threads_have_run(self):
+        self.assertEqual(self.runtimes_after(GNU, "nsa", "fork"), [GNU])
+
     def test_host_that_loads_gnu_runtime_after_a_call(self):
         """It is too late to share one, but both must work."""
         copy = Path(shutil.copy(GNU, ".")).resolve()

@@ -1,12 +1,12 @@
 # RUN: %python %s %nsa_source_dir
-"""Every link in the manual leads to a file, and the README lists every page."""
+"""Every link in the manual leads to a file, and the index lists every page."""
 
 import re
 import sys
 from pathlib import Path
 
 root = Path(sys.argv[1])
-readme, pages = root / "README.md", sorted(root.glob("docs/*.md"))
+index, pages = root / "docs/README.md", sorted(root.glob("docs/*.md"))
 
 
 def targets(page):
@@ -16,9 +16,9 @@ def targets(page):
 
 faults = [
     f"{page} links to {target}, which is missing"
-    for page in [readme, *pages]
+    for page in [root / "README.md", *pages]
     for target in targets(page)
     if not target.exists()
 ]
-faults += [f"the README does not list {page}" for page in pages if page not in targets(readme)]
+faults += [f"{index} does not list {page}" for page in set(pages) - {index, *targets(index)}]
 sys.exit("\n".join(faults) or 0)

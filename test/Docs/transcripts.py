@@ -1,4 +1,3 @@
-# RUN: %python %s %nsa_source_dir %nsa_binary_dir README.md
 # The tutorial's host does not link the sanitizers.
 # RUN: %if !sanitizers %{ %python %s %nsa_source_dir %nsa_binary_dir docs/tutorial.md %}
 # RUN: %python %s %nsa_source_dir %nsa_binary_dir docs/shape-inference.md
@@ -55,4 +54,5 @@ def main(source, binary, page):
     assert commands, f"{page} shows no command"
 
 
-main(*map(Path, sys.argv[1:]))
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

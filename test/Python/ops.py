@@ -208,6 +208,17 @@ def test_layer_decodes_as_it_trains():
     step([37, 0])
 
 
+@pytest.mark.parametrize("seq_len_type", ["cumsum", "lengths"])
+def test_layer_takes_a_batch(seq_len_type):
+    layer, x = small_layer(seq_len_type=seq_len_type), torch.randn(3, 14, HIDDEN)
+    y = layer(x)
+    assert_close(y, torch.stack([layer(sequence) for sequence in x]))
+    cache = layer.new_cache(sequences=3, pages=9, page_size=5)
+    assert_close(torch.cat([layer.decode(part, cache) for part in x.split(13, 1)], 1), y)
+    with pytest.raises(Error, match=r"'x' to be \[T, 24\], but found \[3, 14, 24\]"):
+        layer(x, [14, 14, 14])
+
+
 def test_new_token_counts_compile_nothing():
     layer = small_layer()
     layer(leaf(30, HIDDEN), [30]).sum().backward()

@@ -37,6 +37,11 @@ def test_infer_reads_text_bytecode_and_paths(tmp_path):
     assert "-> tensor<?x?xf32>" in nsa_mlir.infer(DOUBLE)
 
 
+def test_version():
+    printed = subprocess.check_output(["nsa-opt", "--version"], text=True)
+    assert printed.startswith(f"nsa-mlir version {nsa_mlir.__version__}\n")
+
+
 def test_sizes():
     named = DOUBLE.replace("xf32>)", 'xf32> {nsa.sizes = "T, N"})')
     assert nsa_mlir.sizes(named)["functions"]["main"]["results"] == [["T", "N"]]
@@ -52,9 +57,10 @@ def test_sizes():
         ("module {" * 5000, "nest"),
         ("", "is empty"),
         (Path("missing.mlir"), "cannot read 'missing.mlir'"),
+        ("model.mlir", r"pass Path\('model.mlir'\)"),
         (None, "but found a NoneType"),
     ],
-    ids=["undeclared", "binary", "bytecode", "deep", "empty", "missing", "none"],
+    ids=["undeclared", "binary", "bytecode", "deep", "empty", "missing", "name", "none"],
 )
 def test_bad_sources(function, source, message):
     with pytest.raises(Error, match=message):
@@ -66,7 +72,7 @@ def test_arrays_of_any_layout():
     misaligned = np.frombuffer(b"-" + X.tobytes(), np.float32, offset=1).reshape(3, 4)
     field = np.zeros((3, 4), [("x", "f4"), ("pad", "i1")])["x"]
     broadcast = np.broadcast_to(X[0], (5, 4))
-    for x in (X, X.T, X[::-1, ::2], X[:0], broadcast, misaligned, field, X.astype(">f4")):
+    for x in (X, X.T, X[::-1, ::2], X[:, 1:], X[:0], broadcast, misaligned, field, X.astype(">f4")):
         y = double(x)
         assert isinstance(y, np.ndarray) and y.flags.writeable
         np.testing.assert_array_equal(y, 2 * x)
@@ -121,6 +127,31 @@ def test_donated_argument():
     x.flags.writeable = False
     with pytest.raises(Error, match="donated, but it is read-only"):
         put(x, 1, 5)
+
+
+def test_an_empty_view_overlaps_nothing():
+    first = nsa_mlir.compile("""
+      func.func @main(%x: tensor<?xf32> {nsa.donated}, %y: tensor<?xf32>) -> tensor<?xf32> {
+        return %x : tensor<?xf32>
+      }""")
+    x = np.ones(4, np.float32)
+    assert first(x, x[2:][:0]).tolist() == [1] * 4
+    with pytest.raises(Error, match="overlaps argument 1"):
+        first(x, x[3:])
+
+
+def test_schedules_and_sharding_are_ignored():
+    scheduled = """
+      shard.grid @grid(shape = 2)
+      module attributes {transform.with_named_sequence} {
+        transform.named_sequence @__transform_main(%root: !transform.any_op) { transform.yield }
+      }""" + DOUBLE.replace(
+        "%y = arith.addf %x,",
+        """%how = shard.sharding @grid split_axes = [[0]] : !shard.sharding
+           %own = shard.shard %x to %how : tensor<?x?xf32>
+           %y = arith.addf %own,""",
+    )
+    np.testing.assert_array_equal(nsa_mlir.compile(scheduled)(X), 2 * X)
 
 
 def test_a_call_releases_the_gil():

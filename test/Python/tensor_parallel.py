@@ -91,10 +91,20 @@ def check_layers(mesh):
     assert_close(sharded[0].decode(x, cache, [9, 21]), whole[0](x, LENS))
 
 
+def check_compiled_layer(mesh):
+    whole, x = small_layer(), torch.randn(30, HIDDEN, requires_grad=True)
+    sharded = copy.deepcopy(whole).shard_heads(mesh)
+    compiled = torch.compile(sharded, fullgraph=True, backend="aot_eager")
+    found, expected = (layer(x, torch.tensor(LENS)) for layer in (compiled, whole))
+    assert_close(found, expected)
+    assert_close(*(torch.autograd.grad(y.square().sum(), x) for y in (found, expected)))
+
+
 torch.manual_seed(0)
 distributed.init_process_group("gloo", timeout=timedelta(minutes=5))
 ranks = init_device_mesh("cpu", (2,))
 check_ops(ranks)
 check_cache_update(ranks)
 check_layers(ranks)
+check_compiled_layer(ranks)
 distributed.destroy_process_group()

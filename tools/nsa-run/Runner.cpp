@@ -5,10 +5,10 @@
 #include "Dialect/NSA/IR/Chip.h"
 #include "Dialect/NSA/Runtime/Executable.h"
 #include "Support/Files.h"
+#include "Support/TransformScripts.h"
 #include "Target/Ascend/Runner/AscendExecutable.h"
 #include "Target/CPU/JIT/SourceModule.h"
 #include "Target/MPI/Partition.h"
-#include "mlir/Dialect/Transform/IR/TransformDialect.h"
 #include "nsa-run/Calls.h"
 #include "nsa-run/Crashes.h"
 #include "nsa-run/Ranks.h"
@@ -16,6 +16,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/Threading.h"
+#include "llvm/Support/WithColor.h"
 
 #include <cmath>
 
@@ -24,19 +25,6 @@ using namespace mlir::nsa;
 using llvm::createStringError;
 using llvm::Error;
 using llvm::Expected;
-
-/// `--transform-interpreter` leaves its script in the module that it has
-/// scheduled.
-static void dropTransformScripts(ModuleOp module) {
-  module.walk([&](Operation *op) {
-    auto nested = dyn_cast<ModuleOp>(op);
-    if (nested
-            ? nested != module && nested.getBody()->empty()
-            : isa_and_present<transform::TransformDialect>(op->getDialect()) &&
-                  isa<ModuleOp>(op->getParentOp()) && op->use_empty())
-      op->erase();
-  });
-}
 
 static Expected<std::unique_ptr<SourceModule>> readModule(StringRef path) {
   setActivity("reading the module");
@@ -100,9 +88,13 @@ static Error compileForAscend(ModuleOp module, const Signature &signature,
   return Error::success();
 }
 
+static bool targetsCPU(const RunOptions &options) {
+  return StringRef(options.target).equals_insensitive("cpu");
+}
+
 /// Gives nothing for the CPU.
 static Expected<std::optional<Chip>> parseTarget(const RunOptions &options) {
-  if (StringRef(options.target).equals_insensitive("cpu"))
+  if (targetsCPU(options))
     return std::nullopt;
   std::optional<Chip> chip = symbolizeChip(options.target);
   if (!chip)
@@ -129,6 +121,13 @@ static void printOutcome(const Outcome &outcome, const RunOptions &options,
     os << llvm::format("median_ms: %.3f\n", std::ceil(*median * 1e3) / 1e3);
 }
 
+static Error commitAll(ArrayRef<std::unique_ptr<OutputFile>> files) {
+  for (const std::unique_ptr<OutputFile> &file : files)
+    if (Error error = file->commit())
+      return error;
+  return Error::success();
+}
+
 static Error report(const Outcome &outcome, const RunOptions &options) {
   setActivity("reporting the results");
   if (Error error = checkResults(outcome.results, options))
@@ -140,10 +139,7 @@ static Error report(const Outcome &outcome, const RunOptions &options) {
     if (Error error = writeFile(
             "-", [&](raw_ostream &os) { printOutcome(outcome, options, os); }))
       return error;
-  for (std::unique_ptr<OutputFile> &file : *files)
-    if (Error error = file->commit())
-      return error;
-  return Error::success();
+  return commitAll(*files);
 }
 
 /// Without a `place` among ranks, this process computes everything.
@@ -198,13 +194,17 @@ static Expected<Outcome> compileAndCall(const RunOptions &options,
   return outcome;
 }
 
-/// Every rank reads the module and the inputs for itself.
-static Error checkRankOptions(const RunOptions &options) {
-  if (!StringRef(options.target).equals_insensitive("cpu"))
-    return createStringError("only --target cpu runs under mpirun");
+static std::vector<std::string> getInputPaths(const RunOptions &options) {
   std::vector<std::string> paths = options.inputs;
   paths.push_back(options.source);
-  for (const std::string &path : paths) {
+  return paths;
+}
+
+/// Every rank reads the module and the inputs for itself.
+static Error checkRankOptions(const RunOptions &options) {
+  if (!targetsCPU(options))
+    return createStringError("only --target cpu runs under mpirun");
+  for (const std::string &path : getInputPaths(options)) {
     // An inline value is no file at all.
     bool isOther = false;
     if (path == "-" || (!llvm::sys::fs::is_other(path, isOther) && isOther))
@@ -221,8 +221,10 @@ static Error runAsRank(RunOptions options) {
   // MPICH's libraries install handlers of their own.
   reportCrashesAsErrors();
   ranks::meet(checkRankOptions(options));
-  // The sizes decide what can be split.
-  options.dynamic = false;
+  if (std::exchange(options.dynamic, false) && place->rank == 0)
+    llvm::WithColor::warning()
+        << "--dynamic has no effect under mpirun, where "
+           "the inputs' sizes decide what can be split\n";
   if (!options.threads)
     options.threads =
         std::max(1U, llvm::hardware_concurrency().compute_thread_count() /
@@ -251,9 +253,12 @@ static Error specializeToInputs(ModuleOp module, const Signature &signature,
                          : specializeFunction(module, signature.name, *types);
 }
 
-Error nsa::compileToFile(const RunOptions &options, CodeFormat format,
-                         StringRef path) {
-  if (!StringRef(options.target).equals_insensitive("cpu"))
+Error nsa::compileToFiles(const RunOptions &options, ArrayRef<CodeFile> files) {
+  if (Error error = checkOutputPaths(
+          llvm::map_to_vector(files, std::mem_fn(&CodeFile::path)),
+          getInputPaths(options)))
+    return error;
+  if (!targetsCPU(options))
     return createStringError("only CPU code can be written; for a chip, use "
                              "nsa-opt and nsa-translate --ascend-to-cpp");
   if (!options.outputs.empty() || !options.expected.empty() || options.repeat)
@@ -279,10 +284,16 @@ Error nsa::compileToFile(const RunOptions &options, CodeFormat format,
   if (!options.inputs.empty())
     if (Error error = specializeToInputs(module, signature, options))
       return error;
-  auto file = OutputFile::open(path);
-  if (!file)
-    return file.takeError();
-  if (Error error = emitCode(module, options.cpu, format, (*file)->os()))
-    return hintAtUnrankedArgument(std::move(error), signature, options);
-  return (*file)->commit();
+  std::vector<std::unique_ptr<OutputFile>> written;
+  for (const auto &[path, format] : files) {
+    if (Error error = OutputFile::open(path).moveInto(written.emplace_back()))
+      return error;
+    OwningOpRef<ModuleOp> copy = module.clone();
+    if (Error error =
+            emitCode(*copy, options.cpu, format, written.back()->os()))
+      return hintAtUnrankedArgument(std::move(error), signature, options);
+    if (Error error = written.back()->close())
+      return error;
+  }
+  return commitAll(written);
 }

@@ -28,10 +28,14 @@ struct RunOptions {
 /// Compiles a function, calls it, and reports on the standard output.
 llvm::Error runFunction(const RunOptions &options);
 
-/// Compiles for the CPU and writes the code to `path`. With no function or
+struct CodeFile {
+  std::string path;
+  CodeFormat format;
+};
+
+/// Compiles for the CPU, and writes all of `files` or none. With no function or
 /// input in `options`, the code has every public function.
-llvm::Error compileToFile(const RunOptions &options, CodeFormat format,
-                          StringRef path);
+llvm::Error compileToFiles(const RunOptions &options, ArrayRef<CodeFile> files);
 
 } // namespace mlir::nsa
 

@@ -1,11 +1,12 @@
 //===- nsa-run.cpp - Compiles a function and runs it ----------------------===//
 
-#include "Support/Files.h"
+#include "Dialect/NSA/Registration.h"
 #include "Support/Tool.h"
 #include "nsa-run/Crashes.h"
 #include "nsa-run/Runner.h"
 
 #include "mlir/IR/AsmState.h"
+#include "mlir/InitAllPasses.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/InitLLVM.h"
 
@@ -112,32 +113,23 @@ llvm::Error Flags::run() const {
   options.cast = cast;
   options.guardPages = guardPages;
 
-  std::vector<std::string> paths;
-  SmallVector<nsa::CodeFormat> formats;
+  SmallVector<nsa::CodeFile> files;
   for (auto [file, format] :
        {std::pair(&objectFile, nsa::CodeFormat::Object),
         std::pair(&assemblyFile, nsa::CodeFormat::Assembly),
-        std::pair(&llvmFile, nsa::CodeFormat::LLVMIR)}) {
-    if (!file->getNumOccurrences())
-      continue;
-    paths.push_back(*file);
-    formats.push_back(format);
-  }
-  if (paths.empty())
-    return nsa::runFunction(options);
-  std::vector<std::string> sources = options.inputs;
-  sources.push_back(source);
-  if (llvm::Error error = nsa::checkOutputPaths(paths, sources))
-    return error;
-  for (auto [path, format] : llvm::zip_equal(paths, formats))
-    if (llvm::Error error = nsa::compileToFile(options, format, path))
-      return error;
-  return llvm::Error::success();
+        std::pair(&llvmFile, nsa::CodeFormat::LLVMIR)})
+    if (file->getNumOccurrences())
+      files.push_back({*file, format});
+  return files.empty() ? nsa::runFunction(options)
+                       : nsa::compileToFiles(options, files);
 }
 
 int main(int argc, char **argv) {
   llvm::InitLLVM initLLVM(argc, argv);
   nsa::reportCrashesAsErrors();
+  // For the names that --mlir-print-ir-after takes.
+  registerAllPasses();
+  nsa::registerNSAPasses();
   registerAsmPrinterCLOptions();
   registerPassManagerCLOptions();
   registerDefaultTimingManagerCLOptions();

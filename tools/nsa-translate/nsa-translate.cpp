@@ -7,8 +7,10 @@
 #include "Support/Files.h"
 #include "Support/Nesting.h"
 #include "Support/Tool.h"
+#include "Support/TransformScripts.h"
 
 #include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/SourceMgr.h"
@@ -69,6 +71,7 @@ static int translate() {
   // With every dialect, a stray op gets a better error than "unknown".
   DialectRegistry registry;
   registerAllDialects(registry);
+  registerAllExtensions(registry);
   nsa::registerNSADialects(registry);
   if (llvm::Error error = nsa::checkNesting(**source, registry))
     return nsa::reportToolError(std::move(error));
@@ -77,11 +80,14 @@ static int translate() {
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   SourceMgrDiagnosticHandler diagnostics(sources, &context);
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  if (!module)
+    return EXIT_FAILURE;
+  nsa::dropTransformScripts(*module);
 
   std::string code;
   llvm::raw_string_ostream stream(code);
-  if (!module || failed(write(*module, stream)))
-    return 1;
+  if (failed(write(*module, stream)))
+    return EXIT_FAILURE;
   return nsa::reportToolError(
       nsa::writeFile(output, [&](raw_ostream &os) { os << code; }));
 }

@@ -5,6 +5,7 @@
 #include "Dialect/NSA/CPU/Passes.h"
 #include "Dialect/NSA/IR/NSADialect.h"
 #include "Dialect/NSA/Scheduling/LoopSplits.h"
+#include "Dialect/NSA/Scheduling/Views.h"
 #include "Dialect/NSA/Transforms/EmitChecks.h"
 #include "Dialect/NSA/Transforms/Passes.h"
 #include "Target/MPI/Annotate.h"
@@ -200,6 +201,7 @@ LogicalResult nsa::partitionForRank(ModuleOp module, StringRef name, int rank,
                        ub::UBDialect>();
   tensor::CastOp::attachInterface<
       shard::ElementwiseShardingInterface<tensor::CastOp>>(*context);
+  attachViewShardingModels(*context);
   if (failed(flatten(module)))
     return failure();
   auto function = module.lookupSymbol<func::FuncOp>(name);

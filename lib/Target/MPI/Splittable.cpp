@@ -3,6 +3,7 @@
 #include "Target/MPI/Splittable.h"
 
 #include "Dialect/NSA/IR/NSAOps.h"
+#include "Dialect/NSA/Scheduling/Views.h"
 #include "Dialect/NSA/Shape/Axes.h"
 #include "mlir/Analysis/SliceAnalysis.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -25,7 +26,8 @@ bool nsa::isSplittable(Operation *op) {
   auto isPlain = [](Type type) {
     return isa<RankedTensorType>(type) || type.isIntOrIndexOrFloat();
   };
-  return isa<ShapeRuleOpInterface, linalg::LinalgOp, tensor::CastOp>(op) &&
+  return (isa<ShapeRuleOpInterface, linalg::LinalgOp, tensor::CastOp>(op) ||
+          isView(op)) &&
          isa<shard::ShardingInterface>(op) && op->getNumResults() > 0 &&
          llvm::all_of(getAllTypes(op), isPlain) &&
          llvm::all_of(
@@ -68,6 +70,9 @@ static std::string findLinalgObstacle(linalg::LinalgOp op, unsigned loop) {
 std::string nsa::findObstacle(Operation *op, unsigned loop, int64_t parts) {
   if (isa<ShapeRuleOpInterface>(op))
     return findOperatorObstacle(op, loop, parts);
+  if (isView(op))
+    if (std::string obstacle = findViewObstacle(op, loop); !obstacle.empty())
+      return obstacle;
   AffineExpr variable = getAffineDimExpr(loop, op->getContext());
   for (auto [type, map] :
        llvm::zip_equal(getAllTypes(op),

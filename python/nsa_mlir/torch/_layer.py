@@ -90,8 +90,20 @@ class NativeSparseAttention(nn.Module):
         for weights in (self.key_weights, self.value_weights):
             nn.init.constant_(weights, 1 / self.block_size)
 
+    def extra_repr(self) -> str:
+        names = "heads kv_heads block_size stride select_size select_count window seq_len_type"
+        return ", ".join(f"{name}={getattr(self, name)!r}" for name in names.split())
+
     def forward(self, x: Tensor, lens: Tensor | Sequence[int] | None = None) -> Tensor:
-        """Maps [T, hidden] to [T, hidden]. `lens` cuts the tokens into sequences."""
+        """Maps [T, hidden] to [T, hidden]. `lens` cuts the tokens into sequences.
+
+        Without `lens`, `x` may be a batch of sequences, [B, T, hidden].
+        """
+        if x.ndim == 3 and lens is None:
+            lengths = torch.full(x.shape[:1], x.shape[1])
+            ends = (torch.arange(x.shape[0]) + 1) * lengths
+            y = self.forward(x.flatten(0, 1), lengths if self.seq_len_type == "lengths" else ends)
+            return y.view(x.shape)
         q, rows, gates = self._project(x)
         cut: dict[str, Any] = {"lens": as_tensor("lens", lens), "seq_len_type": self.seq_len_type}
         for name, weights in (("keys", self.key_weights), ("values", self.value_weights)):
@@ -102,13 +114,13 @@ class NativeSparseAttention(nn.Module):
                 stride=self.stride,
                 **cut,
             )
-        y: Tensor = self.output(self._attend(q, rows, gates, cut))
+        y = self.output(self._attend(q, rows, gates, cut))
         return y
 
     def new_cache(
         self, sequences: int, pages: int, page_size: int = 64, dtype: torch.dtype | None = None
     ) -> PagedCache:
-        """A cache for `decode`, whose sequences share `pages` pages of `page_size` tokens."""
+        """A cache for this layer alone. Its sequences share `pages` pages of `page_size` tokens."""
         if min(sequences, pages, page_size) < 1:
             raise Error(
                 "expected 'sequences', 'pages' and 'page_size' to be at least 1, "
@@ -129,8 +141,11 @@ class NativeSparseAttention(nn.Module):
         """Appends tokens to the sequences of `cache`, and gives what `forward` would for them.
 
         `x` is [T, hidden], and holds `counts[b]` tokens for each sequence b in turn; by default
-        one for each. So a prompt goes in whole or in chunks.
+        one for each. So a prompt goes in whole or in chunks. Without `counts`, `x` may be
+        [B, T, hidden], with T tokens for each sequence.
         """
+        if x.ndim == 3 and counts is None:
+            return self.decode(x.flatten(0, 1), cache, [x.shape[1]] * len(x)).view(x.shape)
         counts = [1] * len(cache.lengths) if counts is None else [int(count) for count in counts]
         if len(counts) != len(cache.lengths) or min(counts) < 0 or sum(counts) != len(x):
             raise Error(

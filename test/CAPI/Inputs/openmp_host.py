@@ -1,12 +1,13 @@
 """A host that takes the steps on its command line, and prints its OpenMP runtimes.
 
 `nsa` loads the C API, `call` checks a call on three threads, and `team` checks calls
-from the threads of the host's own parallel region. Any other step is the path of an
-OpenMP runtime, to be loaded and started.
+from the threads of the host's own parallel region. `fork` checks a call in a child. Any
+other step is the path of an OpenMP runtime, to be loaded and started.
 """
 
 import ctypes
 import functools
+import multiprocessing
 import os
 import re
 import sys
@@ -77,6 +78,13 @@ def main(steps):
             executable()
             for results in in_team(runtime, call):
                 PROGRAM.check(results)
+        elif step == "fork":
+            child = multiprocessing.get_context("fork").Process(
+                target=lambda: PROGRAM.check(call()), daemon=True
+            )
+            child.start()
+            child.join(timeout=240)
+            assert child.exitcode == 0, "the child failed or hangs"
         else:
             runtime = ctypes.CDLL(step)
             runtime.omp_set_num_threads(5)

@@ -13,6 +13,14 @@
 // LLVM-DAG: define {{.*}} @nsa_main(
 // LLVM-DAG: i64 1000000000000
 
+// The module is read once, for any number of files.
+// RUN: nsa-run - --emit-assembly %t.s --emit-llvm %t.ll < %s
+// RUN: grep nsa_main: %t.s && grep "define.*@nsa_main" %t.ll
+
+// RUN: nsa-run %s --emit-llvm %t.ll --mlir-print-ir-after=nsa-infer-shapes 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=DUMP
+// DUMP: IR Dump After {{.*}}nsa-infer-shapes
+
 // RUN: nsa-run %s --cpu x86-64 --input 3xf32=0,inf,20 --expect 3xf32=0,inf,20
 
 // RUN: not nsa-run %s --cpu i386 --input 1xf32=0 2>&1 | FileCheck %s --check-prefix=UNKNOWN

@@ -49,6 +49,14 @@ MLIR_CAPI_EXPORTED MlirAttribute nsaApproximateAttrGet(MlirContext context,
 MLIR_CAPI_EXPORTED NSAApproximate
 nsaApproximateAttrGetValue(MlirAttribute attribute);
 
+typedef uint32_t NSAScores;
+enum { NSAScoresOverlap, NSAScoresShifted };
+
+MLIR_CAPI_EXPORTED bool nsaAttributeIsAScores(MlirAttribute attribute);
+MLIR_CAPI_EXPORTED MlirAttribute nsaScoresAttrGet(MlirContext context,
+                                                  NSAScores value);
+MLIR_CAPI_EXPORTED NSAScores nsaScoresAttrGetValue(MlirAttribute attribute);
+
 #ifdef __cplusplus
 }
 #endif

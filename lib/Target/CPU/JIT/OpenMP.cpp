@@ -85,11 +85,13 @@ static thread_local Pending pending;
 /// In the child of a fork, GNU's runtime would wait for the parent's threads.
 static std::atomic<bool> isForkedChild;
 
+/// Those threads may be the host's, so this cannot wait for our first call.
+[[gnu::constructor]] static void watchForks() {
+  pthread_atfork(nullptr, nullptr, [] { isForkedChild = true; });
+}
+
 static const GNURuntime &getGNURuntime() {
-  static const GNURuntime runtime = [] {
-    pthread_atfork(nullptr, nullptr, [] { isForkedChild = true; });
-    return GNURuntime();
-  }();
+  static const GNURuntime runtime;
   return runtime;
 }
 

@@ -8,11 +8,15 @@ import torch
 from torch.export.graph_signature import OutputKind
 
 from ..._error import Error
-from .graph import GraphTranslator
+from .graph import GRID, GraphTranslator
 from .signature import Signature, given_dims
 
 # PyTorch rewrites these into ops that we translate. All others keep the names that the user knows.
-_DECOMPOSED = ("einsum", "glu", "repeat_interleave", "tile", "type_as")
+_DECOMPOSED = {
+    *("__and__", "__or__", "__xor__", "addcmul", "einsum", "lerp", "linspace", "logsumexp"),
+    *("glu", "hardsigmoid", "hardswish", "log_sigmoid", "log_sigmoid_forward", "mish", "relu6"),
+    *("repeat_interleave", "roll", "selu", "softplus", "tile", "type_as"),
+}
 
 
 def _trace(module: torch.nn.Module, args: Any, dynamic_shapes: Any) -> Any:
@@ -30,11 +34,18 @@ def _trace(module: torch.nn.Module, args: Any, dynamic_shapes: Any) -> Any:
         raise Error(f"torch.export cannot trace the module: {error}") from error
 
 
-def export(module: torch.nn.Module, args: Sequence[Any], dynamic_shapes: Any = None) -> str:
+def export(
+    module: torch.nn.Module,
+    args: Sequence[Any],
+    dynamic_shapes: Any = None,
+    *,
+    shard_heads: bool = False,
+) -> str:
     """Gives `module` as MLIR text, with a function `@main` of the tensors in `args`.
 
     `args` and `dynamic_shapes` are those of `torch.export.export`. The names of dimensions become
-    `nsa.sizes`, their ranges `nsa.assume`, and the parameters resources.
+    `nsa.sizes`, their ranges `nsa.assume`, and the parameters resources. With `shard_heads`, the
+    module has annotations that split its attention by heads under `mpirun`.
 
     It covers the nsa ops and what a transformer block is made of. Any other op raises an `Error`.
     """
@@ -44,13 +55,13 @@ def export(module: torch.nn.Module, args: Sequence[Any], dynamic_shapes: Any = N
     for output in program.graph_signature.output_specs:
         if output.kind != OutputKind.USER_OUTPUT:
             raise Error(f"cannot export a module that writes to '{output.target}'")
-    graph = GraphTranslator(program)
+    graph = GraphTranslator(program, shard_heads)
     signature = Signature(graph.arguments, given_dims(module, tuple(args), dynamic_shapes))
 
     names = ", ".join(result.name for result in graph.results)
     types = ", ".join(result.type for result in graph.results)
     body = "\n".join([*graph.builder.lines, f"return {names} : {types}" if names else "return"])
-    text = (
+    text = f"shard.grid {GRID}(shape = ?)\n\n" * shard_heads + (
         f"func.func @main({signature.spell_arguments()}) -> ({types})"
         f"{signature.spell_attributes(program)} {{\n{textwrap.indent(body, '  ')}\n}}\n"
     )

@@ -11,6 +11,7 @@ from torch.utils._sympy.functions import FloorDiv
 
 from ..._error import Error
 from .._operator import ELEMENT_TYPES, float_literal, tensor_type
+from .formulas import Formula
 
 Size = Any
 Shape = Sequence[Size]
@@ -35,8 +36,15 @@ def normalize(size: Any) -> Size:
     return int(size) if getattr(size, "is_Integer", False) else size
 
 
+def arith_type(dtype: torch.dtype) -> str:
+    """The arith dialect has no unsigned type."""
+    if dtype == torch.uint8 or dtype not in ELEMENT_TYPES:
+        raise Error(f"cannot compute in {dtype}")
+    return ELEMENT_TYPES[dtype]
+
+
 @dataclass(frozen=True)
-class Value:
+class Value(Formula):
     """A tensor."""
 
     name: str
@@ -91,13 +99,17 @@ class Body:
 
     def number(self, value: Any, dtype: torch.dtype) -> str:
         """A number or a size, as a scalar of an element type."""
-        type_ = ELEMENT_TYPES[dtype]
+        type_ = arith_type(dtype)
+        if isinstance(value, complex):
+            raise Error(f"expected a real number, but found {value}")
         if not isinstance(value, int | float):
             wide = self.scalar(f"arith.index_cast {self.index(value)} : index to i64")
             op = "arith.sitofp" if dtype.is_floating_point else "arith.trunci"
             return wide if dtype == torch.int64 else self.scalar(f"{op} {wide} : i64 to {type_}")
         if not dtype.is_floating_point:
-            return self.scalar(f"arith.constant {int(value)} : {type_}")
+            # As in PyTorch, a number that is too large wraps.
+            wrapped = int(torch.tensor(value).to(dtype))
+            return self.scalar(f"arith.constant {wrapped} : {type_}")
         literal = float_literal(value)
         if not math.isfinite(value):
             bits = torch.tensor([value], dtype=dtype).view(torch.uint8).tolist()

@@ -11,17 +11,22 @@ import torch
 from torch import Tensor
 from torch.export import ExportedProgram
 from torch.fx import Node
+from torch.utils import _pytree as pytree
 
 from ..._error import Error
+from .._operator import Operator
 from .._registration import OPERATORS_BY_NAME
-from . import arithmetic, views
-from .body import Value, normalize
+from . import complex_numbers, elementwise, reductions, views
+from .body import Value, arith_type, normalize
+from .complex_numbers import Complex
 from .tensors import TensorBuilder
 
-_TRANSLATIONS = arithmetic.TRANSLATIONS | views.TRANSLATIONS
+_TRANSLATIONS = elementwise.TRANSLATIONS | reductions.TRANSLATIONS | views.TRANSLATIONS
 _NO_EFFECT = ("_assert_tensor_metadata", "sym_constrain_range", "sym_constrain_range_for_size")
 _LIBRARIES = str(Path(torch.__file__).parent), str(Path(__file__).parents[2])
 _RESOURCE_ALIGNMENT = 64
+
+GRID = "@ranks"
 
 
 def _source_line(node: Node) -> tuple[str, str] | None:
@@ -41,11 +46,13 @@ def _describe(result: Any) -> Any:
 
 
 class GraphTranslator:
-    def __init__(self, program: ExportedProgram) -> None:
+    def __init__(self, program: ExportedProgram, shard_heads: bool) -> None:
         self.builder = TensorBuilder()
         self.arguments: list[Value] = []
         self.results: list[Value] = []
         self.resources: dict[str, str] = {}
+        self._shards_heads = shard_heads
+        self._annotated: dict[Value, Value] = {}
         self._values: dict[Node, Any] = {}
         state = dict(program.state_dict) | program.constants
         self._constants = {
@@ -75,11 +82,11 @@ class GraphTranslator:
         args: Any
         args, kwargs = torch.fx.map_arg((node.args, node.kwargs), self._values.__getitem__)
         if node.op == "output":
-            self.results = list(args[0])
-            if not all(isinstance(result, Value) for result in self.results):
-                raise Error("expected each result to be a tensor")
+            self.results = [self._as_real(result) for result in args[0] if result is not None]
             return None
         if node.target is operator.getitem:
+            if args[0][args[1]] is None and node.users:
+                raise Error(f"of the results of {node.args[0]}, only the values are covered")
             return args[0][args[1]]
 
         namespace, _, name = getattr(node.target, "_name", "").partition(".")[0].partition("::")
@@ -91,15 +98,26 @@ class GraphTranslator:
             return None
         if "auto_functionalized" in str(node.target):
             raise Error(f"{args[0]} writes in place; use the op that returns its result")
-        if namespace != "aten" or name not in _TRANSLATIONS or _reads_other_bits(node):
-            raise Error("it is no op of a transformer block. For whole models there is torch-mlir")
-        like = _describe(traced)
-        return self._conform(_TRANSLATIONS[name](self.builder, like, *args, **kwargs), like)
+        if name == "native_dropout":
+            raise Error("the module is in training mode; call module.eval()")
+        if namespace == "aten" and node.target is not torch.ops.aten.view.dtype:
+            tensors = pytree.tree_leaves((args, traced))
+            if any(isinstance(x, Complex) or _is_complex(x) for x in tensors):
+                return complex_numbers.translate(
+                    self.builder, name, _describe(traced), args, kwargs
+                )
+            if name in _TRANSLATIONS:
+                like = _describe(traced)
+                result = _TRANSLATIONS[name](self.builder, like, *args, **kwargs)
+                return self.builder.conform(result, like)
+        raise Error("it is no op of a transformer block. For whole models there is torch-mlir")
 
-    def _conform(self, result: Any, like: Any) -> Any:
-        if isinstance(like, list):
-            return [self._conform(*pair) for pair in zip(result, like, strict=True)]
-        return self.builder.reshape(self.builder.convert(result, like.dtype), like.shape)
+    def _as_real(self, result: Any) -> Value:
+        if isinstance(result, Complex):
+            return complex_numbers.to_pairs(self.builder, result)
+        if not isinstance(result, Value):
+            raise Error(f"expected each result to be a tensor, but found {result}")
+        return result
 
     def _translate_input(self, node: Node, traced: Any) -> Any:
         if node.name in self._constants:
@@ -108,17 +126,24 @@ class GraphTranslator:
             raise Error("a dynamic size must be that of a tensor")
         if not isinstance(traced, Tensor):
             return traced
-        self.arguments.append(self.builder.declare(traced.shape, traced.dtype, f"%{node.name}"))
-        return self.arguments[-1]
+        shape = [*traced.shape, 2] if traced.is_complex() else traced.shape
+        dtype = traced.dtype.to_real() if traced.is_complex() else traced.dtype
+        self.arguments.append(argument := self.builder.declare(shape, dtype, f"%{node.name}"))
+        return (
+            complex_numbers.from_pairs(self.builder, argument) if traced.is_complex() else argument
+        )
 
-    def _embed(self, name: str, tensor: Any) -> Value:
+    def _embed(self, name: str, tensor: Any) -> Any:
         if type(tensor) not in (Tensor, torch.nn.Parameter) or tensor.is_meta:
             raise Error(f"expected a plain tensor with data, but found {tensor!r}")
-        tensor = tensor.detach().cpu().resolve_neg().contiguous()
+        tensor = tensor.detach().cpu().resolve_neg().resolve_conj().contiguous()
+        if tensor.is_complex():
+            pairs = self._embed(name, torch.view_as_real(tensor))
+            return complex_numbers.from_pairs(self.builder, pairs)
         if not tensor.numel():
             return self.builder.empty(tensor.shape, tensor.dtype)
         # Inference reads constant lengths, but no resources.
-        if not tensor.is_floating_point():
+        if arith_type(tensor.dtype) in ("i32", "i64"):
             literal = f"dense<{json.dumps(tensor.tolist())}>"
         else:
             data = ctypes.string_at(tensor.data_ptr(), tensor.nbytes)
@@ -126,10 +151,25 @@ class GraphTranslator:
             literal = f"dense_resource<{name}>"
         return self.builder.tensor(f"arith.constant {literal} :", tensor.shape, tensor.dtype)
 
+    def _split_by_heads(self, op: Operator, x: Value) -> Value:
+        """The op's other operands follow, and so do the projections before and after it."""
+        axis = op.head_axis(x.rank, x.dtype)
+        if axis is None or x.shape[axis] == 1:
+            return x
+        # Propagation goes back to a producer only through its one annotation.
+        if x not in self._annotated:
+            how = f"shard.sharding {GRID} split_axes = {[[]] * axis + [[0]]} : !shard.sharding"
+            annotation = f"shard.shard {x.name} to {self.builder.scalar(how)} :"
+            self._annotated[x] = self.builder.tensor(annotation, x.shape, x.dtype)
+        return self._annotated[x]
+
     def _translate_operator(self, name: str, like: Any, operands: Any, attributes: Any) -> Any:
+        op = OPERATORS_BY_NAME[name]
+        if self._shards_heads:
+            operands = self._split_by_heads(op, operands[0]), *operands[1:]
         described = like if isinstance(like, list) else [like]
         results = [self.builder.declare(result.shape, result.dtype) for result in described]
-        spelt = OPERATORS_BY_NAME[name].spell(
+        spelt = op.spell(
             [x and (x.name, x.type) for x in operands], attributes, [x.type for x in results]
         )
         self.builder.append(f"{', '.join(x.name for x in results)} = {spelt}")
@@ -147,5 +187,5 @@ def _symbols(size: Any) -> set[Any]:
     return set(getattr(size, "free_symbols", ()))
 
 
-def _reads_other_bits(node: Node) -> bool:
-    return node.target is torch.ops.aten.view.dtype
+def _is_complex(traced: Any) -> bool:
+    return isinstance(traced, Tensor) and traced.is_complex()

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import keyword
 from collections.abc import Sequence
 from typing import Any
 
@@ -43,6 +44,7 @@ class Signature:
                     isinstance(dim, Dim)
                     and x.shape[axis] in self.names
                     and dim.__name__.isidentifier()
+                    and not keyword.iskeyword(dim.__name__)
                 ):
                     self.names[x.shape[axis]] = sympy.Symbol(dim.__name__)
 

@@ -2,23 +2,25 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 
-from ..._error import Error
 from .._operator import ELEMENT_TYPES
 from .body import Body, Shape, Value, normalize
+from .formulas import Formula, apply, leaves
+from .payload import Payload
 
-# What to compute for each element: a `Value`, a number, a size, or a tuple of a scalar op's name
-# and the formulas of its operands.
-Formula = Any
+# A translation takes the builder, the shape and type of an ATen op's result, and the op's arguments
+# under the names of its schema. Its own result may have another type, or need a reshape.
+Translation = Callable[..., Any]
 
 
 def accumulator_type(dtype: torch.dtype) -> torch.dtype:
     """PyTorch computes in f32 for the 16-bit floats, and rounds once."""
-    return torch.float32 if dtype in (torch.float16, torch.bfloat16) else dtype
+    wider = {torch.float16: torch.float32, torch.bfloat16: torch.float32, torch.bool: torch.int32}
+    return wider.get(dtype, dtype)
 
 
 def affine_map(loops: int, used: Sequence[int]) -> str:
@@ -30,14 +32,6 @@ def broadcast_shape(*shapes: Shape) -> list[Any]:
     """Tracing has settled which sizes broadcast: those that are known to be 1."""
     columns = itertools.zip_longest(*map(reversed, shapes), fillvalue=1)
     return [next((size for size in column if size != 1), 1) for column in columns][::-1]
-
-
-def _tensors_in(formula: Formula) -> Iterator[Value]:
-    if isinstance(formula, Value):
-        yield formula
-    elif isinstance(formula, tuple):
-        for operand in formula[1:]:
-            yield from _tensors_in(operand)
 
 
 def _matching_groups(source: Shape, target: Shape) -> list[tuple[list[int], list[int]]]:
@@ -59,6 +53,10 @@ class TensorBuilder(Body):
     def empty(self, shape: Shape, dtype: torch.dtype) -> Value:
         dynamic = [self.index(size) for size in shape if not isinstance(normalize(size), int)]
         return self.tensor(f"tensor.empty({', '.join(dynamic)}) :", shape, dtype)
+
+    def arange(self, size: Any) -> Value:
+        steps = ["%at.0 = linalg.index 0 : index", "%at.1 = arith.index_cast %at.0 : index to i64"]
+        return self.generic([], self.empty([size], torch.int64), [*steps, "%at.1"])
 
     def full(self, shape: Shape, value: Any, dtype: torch.dtype) -> Value:
         filler = f"{self.number(value, dtype)} : {ELEMENT_TYPES[dtype]}"
@@ -98,14 +96,25 @@ class TensorBuilder(Body):
         self.append(f"{result.name} = {op}")
         return result
 
-    def slice(self, x: Value, axis: int, start: Any, size: Any, step: Any = 1) -> Value:
-        def along(value: Any, others: Shape) -> list[Any]:
-            return [value if n == axis else other for n, other in enumerate(others)]
+    def _part(self, x: Value, axis: int, start: Any, size: Any, step: Any) -> str:
+        """The offsets, sizes and strides of a slice along one axis."""
+        lists = [
+            [own if n == axis else other for n, other in enumerate(others)]
+            for own, others in ((start, [0] * x.rank), (size, x.shape), (step, [1] * x.rank))
+        ]
+        return x.name + " ".join(map(self.index_list, lists))
 
-        shape = along(size, x.shape)
-        lists = along(start, [0] * x.rank), shape, along(step, [1] * x.rank)
-        op = f"tensor.extract_slice {x.name}{' '.join(map(self.index_list, lists))} : {x.type} to"
-        return self.tensor(op, shape, x.dtype)
+    def slice(self, x: Value, axis: int, start: Any, size: Any, step: Any = 1) -> Value:
+        op = f"tensor.extract_slice {self._part(x, axis, start, size, step)} : {x.type} to"
+        return self.tensor(op, [*x.shape[:axis], size, *x.shape[axis + 1 :]], x.dtype)
+
+    def insert(self, piece: Value, x: Value, axis: int, start: Any, step: Any = 1) -> Value:
+        piece, part = (
+            self.convert(piece, x.dtype),
+            self._part(x, axis, start, piece.shape[axis], step),
+        )
+        op = f"tensor.insert_slice {piece.name} into {part} : {piece.type} into"
+        return self.tensor(op, x.shape, x.dtype)
 
     def concat(self, pieces: Sequence[Value], axis: int, shape: Shape) -> Value:
         names, types = (", ".join(getattr(x, key) for x in pieces) for key in ("name", "type"))
@@ -139,53 +148,42 @@ class TensorBuilder(Body):
         ]
         return self.tensor("\n".join(lines), init.shape, init.dtype)
 
-    def convert(self, x: Value, dtype: torch.dtype) -> Value:
-        if x.dtype == dtype:
-            return x
-        if dtype == torch.bool or torch.uint8 in (x.dtype, dtype):
-            raise Error(f"cannot convert {x.dtype} to {dtype}")
-        widens = dtype.itemsize > x.dtype.itemsize
-        if x.dtype == torch.bool:
-            op = "uitofp" if dtype.is_floating_point else "extui"
-        elif x.dtype.is_floating_point != dtype.is_floating_point:
-            op = "sitofp" if dtype.is_floating_point else "fptosi"
-        elif not dtype.is_floating_point:
-            op = "extsi" if widens else "trunci"
-        elif dtype.itemsize == x.dtype.itemsize:
-            return self.convert(self.convert(x, torch.float32), dtype)
-        else:
-            op = "extf" if widens else "truncf"
-        step = f"%at.0 = arith.{op} %in.0 : {ELEMENT_TYPES[x.dtype]} to {ELEMENT_TYPES[dtype]}"
-        return self.generic([(x, range(x.rank))], self.empty(x.shape, dtype), [step, "%at.0"])
+    def map(
+        self, formula: Formula, dtype: torch.dtype, shape: Shape = (), rounded: Any = None
+    ) -> Value:
+        """Computes `formula` in `dtype`, and converts it to the type `rounded`, if there is one.
 
-    def map(self, formula: Formula, dtype: torch.dtype, shape: Shape = ()) -> Value:
-        """Computes `formula` in `dtype`. Its tensors broadcast with each other and with `shape`."""
-        tensors = list(dict.fromkeys(_tensors_in(formula)))
+        Its tensors broadcast with each other and with `shape`.
+        """
+        tensors = list(dict.fromkeys(x for x in leaves(formula) if isinstance(x, Value)))
         shape = broadcast_shape([normalize(size) for size in shape], *(x.shape for x in tensors))
         inputs = []
         for x in tensors:
             own = dict(enumerate(x.shape, len(shape) - x.rank))
             own = {loop: size for loop, size in own.items() if size != 1 or shape[loop] == 1}
-            inputs.append((self.reshape(self.convert(x, dtype), list(own.values())), list(own)))
-        steps: list[str] = []
+            inputs.append((self.reshape(x, list(own.values())), list(own)))
+        payload = Payload(self, {x: f"%in.{n}" for n, x in enumerate(tensors)}, dtype)
+        steps = payload.compute(formula, rounded or dtype)
+        return self.generic(inputs, self.empty(shape, rounded or dtype), steps)
 
-        def visit(part: Formula) -> str:
-            if isinstance(part, Value):
-                return f"%in.{tensors.index(part)}"
-            if not isinstance(part, tuple):
-                return self.number(part, dtype)
-            operands = ", ".join(map(visit, part[1:]))
-            steps.append(f"%at.{len(steps)} = {part[0]} {operands} : {ELEMENT_TYPES[dtype]}")
-            return f"%at.{len(steps) - 1}"
+    def convert(self, x: Value, dtype: torch.dtype) -> Value:
+        return x if x.dtype == dtype else self.map(x, dtype)
 
-        result = visit(formula)
-        return self.generic(inputs, self.empty(shape, dtype), [*steps, result])
+    def broadcast(self, x: Value, shape: Shape) -> Value:
+        return x if x.shape == tuple(shape) else self.map(x, x.dtype, shape)
 
-    def reduce(self, op: str, neutral: float, x: Value, axes: Sequence[int]) -> Value:
+    def conform(self, result: Any, like: Any) -> Any:
+        """Gives what a translation returns the shapes and types of its op's results."""
+        if isinstance(like, list):
+            return [self.conform(*pair) for pair in zip(result, like, strict=True)]
+        return result and self.reshape(self.convert(result, like.dtype), like.shape)
+
+    def reduce(self, function: str, neutral: float, x: Value, axes: Sequence[int]) -> Value:
         """The result keeps the reduced axes, with size 1."""
         init = self.full([s for n, s in enumerate(x.shape) if n not in axes], neutral, x.dtype)
-        step = f"%at.0 = {op} %in.0, %in.init : {ELEMENT_TYPES[x.dtype]}"
-        result = self.generic([(x, range(x.rank))], init, [step, "%at.0"], axes)
+        payload = Payload(self, {x: "%in.0", init: "%in.init"}, x.dtype)
+        steps = payload.compute(apply(function, x, init), x.dtype)
+        result = self.generic([(x, range(x.rank))], init, steps, axes)
         return self.reshape(result, [1 if n in axes else s for n, s in enumerate(x.shape)])
 
     def matmul(self, a: Value, b: Value, transposes_b: bool = False) -> Value:

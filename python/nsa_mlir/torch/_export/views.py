@@ -1,4 +1,4 @@
-"""The ATen ops that only move or make elements. arithmetic.py says what a translation is."""
+"""The ATen ops that only move or make elements. tensors.py says what a translation is."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,14 +8,18 @@ import torch
 
 from ..._error import Error
 from .._operator import ELEMENT_TYPES
-from .arithmetic import Translation
 from .body import Value, normalize
-from .tensors import TensorBuilder
+from .formulas import apply, where
+from .tensors import TensorBuilder, Translation
 
 
 def _from_end(index: Any, size: Any) -> Any:
     """A negative index counts from the end."""
     return normalize(sympy.Piecewise((index + size, index < 0), (index, True)))
+
+
+def _first_of_slice(start: Any, size: Any) -> Any:
+    return sympy.Max(0, sympy.Min(_from_end(start or 0, size), size))
 
 
 def _unchanged(b: TensorBuilder, like: Value, x: Value, *_: Any, **__: Any) -> Value:
@@ -44,13 +48,39 @@ def _slice(
 ) -> Value:
     if x.shape == like.shape:
         return x
-    size = x.shape[dim]
-    start = sympy.Max(0, sympy.Min(_from_end(start or 0, size), size))
-    return b.slice(x, dim % x.rank, start, like.shape[dim], step)
+    if like.shape[dim] == 0:
+        return b.empty(like.shape, x.dtype)
+    return b.slice(x, dim % x.rank, _first_of_slice(start, x.shape[dim]), like.shape[dim], step)
+
+
+def _slice_scatter(
+    b: TensorBuilder,
+    like: Value,
+    x: Value,
+    piece: Value,
+    dim: int = 0,
+    start: Any = None,
+    end: Any = None,
+    step: Any = 1,
+) -> Value:
+    """An assignment to a slice, once PyTorch has made it functional."""
+    if piece.shape == x.shape:
+        return piece
+    if piece.shape[dim] == 0:
+        return x
+    return b.insert(piece, x, dim % x.rank, _first_of_slice(start, x.shape[dim]), step)
 
 
 def _select(b: TensorBuilder, like: Value, x: Value, dim: int, index: Any) -> Value:
     return b.slice(x, dim % x.rank, _from_end(index, x.shape[dim]), 1)
+
+
+def _select_scatter(
+    b: TensorBuilder, like: Value, x: Value, piece: Value, dim: int, index: Any
+) -> Value:
+    axis = dim % x.rank
+    row = b.reshape(piece, [*x.shape[:axis], 1, *x.shape[axis + 1 :]])
+    return b.insert(row, x, axis, _from_end(index, x.shape[axis]))
 
 
 def _split(b: TensorBuilder, like: Sequence[Value], x: Value, _: Any, dim: int = 0) -> list[Value]:
@@ -74,7 +104,42 @@ def _stack(b: TensorBuilder, like: Value, tensors: Sequence[Value], dim: int = 0
 
 
 def _expand(b: TensorBuilder, like: Value, x: Value, *_: Any, **__: Any) -> Value:
-    return x if x.shape == like.shape else b.map(x, x.dtype, like.shape)
+    return b.broadcast(x, like.shape)
+
+
+def _overwrite(b: TensorBuilder, like: Value, _: Value, source: Any, *__: Any) -> Value:
+    if isinstance(source, Value):
+        return b.broadcast(source, like.shape)
+    return b.full(like.shape, source, like.dtype)
+
+
+def _pad(
+    b: TensorBuilder,
+    like: Value,
+    x: Value,
+    pad: Sequence[int],
+    mode: str = "constant",
+    value: float | None = None,
+) -> Value:
+    if mode != "constant" or not all(isinstance(amount, int) for amount in pad):
+        raise Error(f"expected constant padding of static sizes, but found {mode} {list(pad)}")
+    for axis, before, after in zip(reversed(range(x.rank)), pad[::2], pad[1::2], strict=False):
+        # A negative amount cuts.
+        if cut := min(before, 0) + min(after, 0):
+            x = b.slice(x, axis, -min(before, 0), x.shape[axis] + cut)
+        if max(before, after) > 0:
+            shape = [*x.shape[:axis], *like.shape[axis:]]
+            x = b.insert(x, b.full(shape, value or 0, x.dtype), axis, max(before, 0))
+    return x
+
+
+def _triangle(comparison: str) -> Translation:
+    def translate(b: TensorBuilder, like: Value, x: Value, diagonal: Any = 0) -> Value:
+        rows, columns = map(b.arange, x.shape[-2:])
+        is_kept = apply(comparison, columns - b.reshape(rows, [*rows.shape, 1]), diagonal)
+        return b.map(where(is_kept, x, 0), torch.int64, rounded=x.dtype)
+
+    return translate
 
 
 def _repeat(b: TensorBuilder, like: Value, x: Value, repeats: Sequence[Any]) -> Value:
@@ -85,29 +150,44 @@ def _repeat(b: TensorBuilder, like: Value, x: Value, repeats: Sequence[Any]) -> 
 
 def _arange(b: TensorBuilder, like: Value, *bounds: Any, **_: Any) -> Value:
     start, step = bounds[0] if len(bounds) > 1 else 0, bounds[2] if len(bounds) > 2 else 1
-    steps = ["%at.0 = linalg.index 0 : index", "%at.1 = arith.index_cast %at.0 : index to i64"]
-    counted = b.generic([], b.empty(like.shape, torch.int64), [*steps, "%at.1"])
+    counted = b.arange(like.shape[0])
     if (start, step) == (0, 1):
         return counted
-    dtype, suffix = (torch.float64, "f") if like.dtype.is_floating_point else (torch.int64, "i")
-    return b.map((f"arith.add{suffix}", (f"arith.mul{suffix}", counted, step), start), dtype)
+    is_exact = all(not isinstance(bound, float) for bound in (start, step))
+    return b.map(counted * step + start, torch.int64 if is_exact else torch.float64)
 
 
-def _index(b: TensorBuilder, like: Value, x: Value, indices: Sequence[Value | None]) -> Value:
-    """As in `table[positions]`."""
-    rows, *others = indices
-    if others or not rows or rows.dtype not in (torch.int32, torch.int64):
-        raise Error("expected one tensor of integers, for the first axis")
-    inner = [f"%at.loop{loop}" for loop in range(rows.rank, like.rank)]
-    steps = [f"{name} = linalg.index {loop} : index" for loop, name in enumerate(inner, rows.rank)]
+def _index_select(b: TensorBuilder, like: Value, x: Value, dim: int, rows: Value) -> Value:
+    axis = dim % x.rank
+    picking = range(axis, axis + rows.rank)
+    shape = [*x.shape[:axis], *rows.shape, *x.shape[axis + 1 :]]
+    loops = {loop: f"%at.loop{loop}" for loop in range(len(shape)) if loop not in picking}
+    place = list(loops.values())
+    place.insert(axis, "%at.3")
+    steps = [f"{name} = linalg.index {loop} : index" for loop, name in loops.items()]
     steps += [
         f"%at.0 = arith.index_cast %in.0 : {ELEMENT_TYPES[rows.dtype]} to index",
         f"%at.1 = arith.cmpi slt, %at.0, {b.index(0)} : index",
-        f"%at.2 = arith.addi %at.0, {b.index(x.shape[0])} : index",
+        f"%at.2 = arith.addi %at.0, {b.index(x.shape[axis])} : index",
         "%at.3 = arith.select %at.1, %at.2, %at.0 : index",
-        f"%at.4 = tensor.extract {x.name}[{', '.join(['%at.3', *inner])}] : {x.type}",
+        f"%at.4 = tensor.extract {x.name}[{', '.join(place)}] : {x.type}",
     ]
-    return b.generic([(rows, range(rows.rank))], b.empty(like.shape, x.dtype), [*steps, "%at.4"])
+    return b.generic([(rows, picking)], b.empty(shape, x.dtype), [*steps, "%at.4"])
+
+
+def _index(b: TensorBuilder, like: Value, x: Value, indices: Sequence[Value | None]) -> Value:
+    """As in `table[positions]` and `x[..., order]`."""
+    (axis, rows), *others = [(axis, rows) for axis, rows in enumerate(indices) if rows]
+    if others or rows.dtype not in (torch.int32, torch.int64):
+        raise Error("expected one tensor of integers as the index")
+    return _index_select(b, like, x, axis, rows)
+
+
+def _flip(b: TensorBuilder, like: Value, x: Value, dims: Sequence[int]) -> Value:
+    for dim in dims if x.rank else ():
+        backwards = apply("sub", x.shape[dim] - 1, b.arange(x.shape[dim]))
+        x = _index_select(b, like, x, dim, b.map(backwards, torch.int64))
+    return x
 
 
 def _filled(value: int | None = None) -> Translation:
@@ -121,16 +201,15 @@ def _filled(value: int | None = None) -> Translation:
 _COPIES = ("alias", "clone", "detach", "lift_fresh_copy", "_to_copy")
 _RESHAPES = ("squeeze", "unsqueeze", "view", "_unsafe_view")
 
-TRANSLATIONS: dict[str, Translation] = {
+# The ops that only move the elements of their first argument.
+MOVES: dict[str, Translation] = {
     **dict.fromkeys(_COPIES + _RESHAPES, _unchanged),
-    **dict.fromkeys(("full", "full_like", "new_full", "scalar_tensor"), _filled()),
-    **dict.fromkeys(("ones", "ones_like", "new_ones"), _filled(1)),
-    **dict.fromkeys(("zeros", "zeros_like", "new_zeros"), _filled(0)),
-    "arange": _arange,
     "cat": _cat,
     "concat": _cat,
     "expand": _expand,
+    "flip": _flip,
     "index": _index,
+    "index_select": _index_select,
     "permute": _permute,
     "repeat": _repeat,
     "select": _select,
@@ -141,4 +220,19 @@ TRANSLATIONS: dict[str, Translation] = {
     "t": _transpose,
     "transpose": _transpose,
     "unbind": _unbind,
+}
+
+TRANSLATIONS: dict[str, Translation] = {
+    **MOVES,
+    **dict.fromkeys(("copy", "fill"), _overwrite),
+    **dict.fromkeys(("full", "full_like", "new_full", "scalar_tensor"), _filled()),
+    **dict.fromkeys(("ones", "ones_like", "new_ones"), _filled(1)),
+    **dict.fromkeys(("zero", "zeros", "zeros_like", "new_zeros"), _filled(0)),
+    **dict.fromkeys(("empty", "empty_like", "new_empty"), _filled(0)),
+    "arange": _arange,
+    "pad": _pad,
+    "select_scatter": _select_scatter,
+    "slice_scatter": _slice_scatter,
+    "tril": _triangle("le"),
+    "triu": _triangle("ge"),
 }
