@@ -12,6 +12,7 @@
 #include "Dialect/NSA/IR/OpList.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Support/DebugStringHelper.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -28,6 +29,9 @@ static ArrayRef<OpSupport> getAllSupport() {
     SmallVector<OpSupport> rows;
     forEachOpWith<RunsOnAscend>([&](auto op) {
       rows.push_back({op.getAscendSupport(), op.getOperationName()});
+    });
+    llvm::sort(rows, [](const OpSupport &lhs, const OpSupport &rhs) {
+      return lhs.name < rhs.name;
     });
     return rows;
   }();
@@ -102,10 +106,12 @@ static std::string listChips(function_ref<bool(Chip)> isListed) {
       ", ");
 }
 
-Size nsa::getHighestRank(TypeRange types) {
+Size nsa::measureRank(ShapeEvaluator &, Operation *op) {
+  // A value to fill with becomes a scalar.
+  ValueRange operands = op->getOperands().drop_back(isa<FillDiagonalV2Op>(op));
   int64_t rank = 0;
-  for (Type type : types)
-    if (auto ranked = dyn_cast<RankedTensorType>(type))
+  for (Value tensor : llvm::concat<Value>(operands, op->getResults()))
+    if (auto ranked = dyn_cast<RankedTensorType>(tensor.getType()))
       rank = std::max(rank, ranked.getRank());
   return rank;
 }
@@ -182,10 +188,16 @@ void nsa::printAscendSupportMatrix(raw_ostream &os) {
       os << ' ' << (types.empty() ? "no" : types) << " |";
   }
 
-  os << "\n\n| Op | Quantity | Limit | If broken |\n|---|---|---|---|\n";
-  for (const OpSupport &support : getAllSupport())
+  os << "\n\n| Op | Quantity | Limit |\n|---|---|---|\n";
+  for (const OpSupport &support : getAllSupport()) {
+    llvm::MapVector<StringRef, SmallVector<std::string>> rows;
     for (const Limit &limit : support.limits)
-      os << "| `" << support.name << "` | " << limit.quantity.name << " | "
-         << limit.describe() << " | "
-         << (limit.severity == Limit::Binding ? "error" : "warning") << " |\n";
+      rows[limit.quantity.name.rtrim(',')].push_back(
+          limit.describe() +
+          (limit.severity == Limit::Binding ? "" : " (warning)"));
+    std::string op = (" `" + support.name + "`").str();
+    for (const auto &[quantity, limits] : rows)
+      os << '|' << std::exchange(op, "") << " | " << quantity << " | "
+         << llvm::join(limits, ", ") << " |\n";
+  }
 }

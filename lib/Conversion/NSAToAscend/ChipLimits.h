@@ -51,7 +51,11 @@ struct AscendSupport {
 inline constexpr StringLiteral kHalfTypes = "f16, bf16";
 inline constexpr StringLiteral kFloatTypes = "f16, bf16, f32";
 
-Size getHighestRank(TypeRange types);
+inline constexpr Quantity kBlockSize{"'block_size'"}, kStride{"'stride'"};
+
+/// The highest rank that is known of the tensors that reach CANN.
+Size measureRank(ShapeEvaluator &, Operation *op);
+inline constexpr Quantity kRank{"the rank", measureRank};
 
 /// The chip of the module around `op`, or else the first that has a kernel for
 /// it.

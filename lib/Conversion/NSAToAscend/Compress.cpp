@@ -8,22 +8,6 @@ using namespace mlir;
 using namespace mlir::nsa;
 
 namespace {
-/// A tensor of [T, N, D] or [B, S, N, D], as the rows of [N, D] that CANN
-/// takes.
-struct Rows {
-  Rows(HostCodeBuilder &host, ArrayRef<Size> shape)
-      : host(host), heads(shape.end()[-2]), headSize(shape.back()),
-        count(host.product(shape.drop_back(2))) {}
-
-  Value view(Value tensor, const Size &first, const Size &rows) const {
-    return host.view(tensor, host.product({first, heads, headSize}),
-                     {rows, heads, headSize});
-  }
-
-  HostCodeBuilder &host;
-  Size heads, headSize, count;
-};
-
 /// Sequences as CANN takes them.
 struct Sequences {
   /// The host array of their end offsets.
@@ -101,11 +85,14 @@ void CompressOp::lowerToAscend(HostCodeBuilder &host, Adaptor operands,
     Sequences sequences =
         getLens() ? getRaggedSequences(host, Windowing::of(*this), 2)
                   : getEqualSequences(host, host.getSizes(operands.getX()));
-    Rows rows(host, y.shape);
-    Value x = rows.view(operands.getX(), 0, sequences.tokens);
+    DeviceView rows = DeviceView(host, y).mergeLeading(2);
+    Value x = DeviceView(host, operands.getX())
+                  .mergeLeading(2)
+                  .slice(0, 0, sequences.tokens)
+                  .materialize();
     host.launch<ascend::NsaCompressOp>(x, operands.getW(), sequences.ends,
-                                       rows.view(y.tensor, 0, rows.count),
-                                       getBlockSize(), getStride());
+                                       rows.materialize(), getBlockSize(),
+                                       getStride());
   });
 }
 
@@ -161,64 +148,61 @@ static void launchOnHalfHeads(CompressGradOp op, const Sequences &sequences,
 /// for a single launch instead.
 void CompressGradOp::lowerToAscend(HostCodeBuilder &host, Adaptor operands,
                                    ArrayRef<DeviceResult> results) {
-  const DeviceResult &dx = results[0], &dw = results[1];
-  Value x = operands.getX();
-  Shape dyShape = host.getSizes(operands.getDy());
-  // The rule may know a size that the type of `dy` does not show.
-  Condition isEmpty =
-      host.either(host.isEmpty(dyShape), host.isEmpty(dx.shape));
+  DeviceView dy = DeviceView(host, operands.getDy()).mergeLeading(2);
+  DeviceView dx = DeviceView(host, results[0]).mergeLeading(2);
+  // The rule may know sizes that the operands' types do not show.
+  DeviceView x = DeviceView(host, operands.getX()).reshape(dx.getSizes());
+  Value w = operands.getW(), dw = results[1].tensor;
+  auto launch = [&](const Sequences &sequences, const DeviceView &input,
+                    const DeviceView &gradient) {
+    auto launchOnWholeHeads = [&] {
+      Value dyRows = dy.materialize(), xRows = input.materialize();
+      host.launch<ascend::NsaCompressGradOp>(dyRows, xRows, w, sequences.ends,
+                                             gradient.materialize(), dw,
+                                             getBlockSize(), getStride());
+    };
+    host.b.branch(
+        host.atMost(x.getSize(2), kMaxWholeHead), launchOnWholeHeads, [&] {
+          launchOnHalfHeads(*this, sequences, dy, input, w, gradient, dw);
+        });
+  };
   auto zeroBoth = [&] {
-    host.zero(dx.tensor);
-    host.zero(dw.tensor);
+    dx.fill(0);
+    host.zero(dw);
   };
 
+  Condition hasNoWindow = host.isEmpty(dy.getSizes());
+  Condition isEmpty = host.either(hasNoWindow, host.isEmpty(dx.getSizes()));
   host.b.branch(isEmpty, zeroBoth, [&] {
-    Rows rows(host, dx.shape);
-    Value dy = rows.view(operands.getDy(), 0, Rows(host, dyShape).count);
-    auto launch = [&](const Sequences &sequences, const Size &first,
-                      Value input, Value gradient) {
-      Value inputRows = rows.view(input, first, sequences.tokens);
-      Value gradientRows = rows.view(gradient, first, sequences.tokens);
-      host.b.branch(
-          host.atMost(rows.headSize, kMaxWholeHead),
-          [&] {
-            host.launch<ascend::NsaCompressGradOp>(
-                dy, inputRows, operands.getW(), sequences.ends, gradientRows,
-                dw.tensor, getBlockSize(), getStride());
-          },
-          [&] {
-            launchOnHalfHeads(*this, sequences, {host, dy}, {host, inputRows},
-                              operands.getW(), {host, gradientRows}, dw.tensor);
-          });
-    };
     if (!getLens())
-      return launch(getEqualSequences(host, dx.shape), 0, x, dx.tensor);
+      return launch(getEqualSequences(host, results[0].shape), x, dx);
 
     PackedSequences packed = packSequences(host, Windowing::of(*this), 3);
-    host.b.unless(host.equal(packed.tokens, rows.count),
-                  [&] { host.zero(dx.tensor); });
-    auto copyRuns = [&](Value spread, Value dense, bool isPacking) {
+    host.b.unless(host.equal(packed.tokens, dx.getSize(0)),
+                  [&] { dx.fill(0); });
+    auto launchInPlace = [&] {
+      Size first = host.readArray(packed.runTokens, 0);
+      DeviceView input = x.slice(0, first, packed.tokens);
+      launch(packed, input, dx.slice(0, first, packed.tokens));
+    };
+    auto copyRuns = [&](const DeviceView &spread, const DeviceView &dense,
+                        bool isPacking) {
       host.b.repeat(0, packed.runs, [&](const Size &run) {
         Size row = host.readArray(packed.runRows, run);
         Size count =
             host.sub(host.readArray(packed.runRows, host.add(run, 1)), row);
-        Value from =
-            rows.view(spread, host.readArray(packed.runTokens, run), count);
-        Value to = rows.view(dense, row, count);
-        isPacking ? host.copy(from, to) : host.copy(to, from);
+        DeviceView tokens =
+            spread.slice(0, host.readArray(packed.runTokens, run), count);
+        DeviceView rows = dense.slice(0, row, count);
+        isPacking ? rows.assign(tokens) : tokens.assign(rows);
       });
     };
-    auto launchInPlace = [&] {
-      launch(packed, host.readArray(packed.runTokens, 0), x, dx.tensor);
-    };
     host.b.branch(host.equal(packed.runs, 1), launchInPlace, [&] {
-      Type element = ascend::getContents(x).getElementType();
-      Shape shape = {packed.tokens, rows.heads, rows.headSize};
-      Value packedX = host.allocate(element, shape);
-      Value packedDx = host.allocate(element, shape);
+      DeviceView packedX = x.allocateRows(packed.tokens);
+      DeviceView packedDx = x.allocateRows(packed.tokens);
       copyRuns(x, packedX, /*isPacking=*/true);
-      launch(packed, 0, packedX, packedDx);
-      copyRuns(dx.tensor, packedDx, /*isPacking=*/false);
+      launch(packed, packedX, packedDx);
+      copyRuns(dx, packedDx, /*isPacking=*/false);
     });
   });
 }

@@ -6,8 +6,8 @@
 using namespace mlir;
 using namespace mlir::nsa;
 
-/// The compress kernels address tokens with 32-bit offsets.
-static constexpr int64_t kMaxCompressElements = (int64_t{1} << 32) - 1;
+/// The compress kernels address elements with 32-bit offsets.
+static constexpr int64_t kMaxCompressElements = UINT32_MAX;
 
 static Windowing getWindowing(Operation *op) {
   if (auto forward = dyn_cast<CompressOp>(op))
@@ -15,12 +15,18 @@ static Windowing getWindowing(Operation *op) {
   return Windowing::of(cast<CompressGradOp>(op));
 }
 
+/// A size of the first result, counted from the back.
+static Size getResultSize(ShapeEvaluator &evaluator, int dim) {
+  const std::optional<Shape> &shape = evaluator.getResults().front().shape;
+  return shape ? shape->end()[dim] : Size();
+}
+
 static Size getHeads(ShapeEvaluator &evaluator, Operation *) {
-  return evaluator.getResults().front().shape->end()[-2];
+  return getResultSize(evaluator, -2);
 }
 
 static Size getHeadSize(ShapeEvaluator &evaluator, Operation *) {
-  return evaluator.getResults().front().shape->back();
+  return getResultSize(evaluator, -1);
 }
 
 static Size getTokenElements(ShapeEvaluator &evaluator, Operation *op) {
@@ -66,8 +72,6 @@ static Size getWorkingSet(ShapeEvaluator &evaluator, Operation *op) {
   return evaluator.add(weights, evaluator.mul(heads, perHead));
 }
 
-static constexpr Quantity kBlockSize{"'block_size'"};
-static constexpr Quantity kStride{"'stride'"};
 static constexpr Quantity kHeads{"the number of heads", getHeads};
 static constexpr Quantity kHeadSize{"the head size", getHeadSize};
 static constexpr Quantity kTokenElements{"the number of elements of 'x'",
@@ -103,4 +107,40 @@ AscendSupport CompressGradOp::getAscendSupport() {
            {kHeadSize, Limit::AtMost, 896},
            {kReducedRows, Limit::AtMost, 255},
            {kTokenElements, Limit::AtMost, kMaxCompressElements}}};
+}
+
+AscendSupport CompressWithCacheOp::getAscendSupport() {
+  static constexpr Quantity manyHeads{
+      "the number of heads, if above 50,",
+      [](ShapeEvaluator &evaluator, Operation *op) {
+        Size heads = getHeads(evaluator, op);
+        return evaluator.select(evaluator.atMost(heads, 50), 0, heads);
+      }};
+  static constexpr Quantity pageSize{
+      "the page size", [](ShapeEvaluator &evaluator, Operation *) -> Size {
+        return evaluator.getShape(evaluator.getOperand(0, "x"), 4)[1];
+      }};
+  static constexpr Quantity elements{
+      "the number of elements of 'cache'",
+      [](ShapeEvaluator &evaluator, Operation *) {
+        const std::optional<Shape> &shape = evaluator.getResults()[0].shape;
+        return shape ? evaluator.product(*shape) : Size();
+      }};
+  static constexpr Quantity sequences{
+      "the entries of 'lens'",
+      [](ShapeEvaluator &evaluator, Operation *) -> Size {
+        return evaluator.getShape(evaluator.getOperand(4, "lens"), 1)[0];
+      }};
+  return {{kHalfTypes, kHalfTypes, "", ""},
+          {{kBlockSize, Limit::MultipleOf, 16},
+           {kBlockSize, Limit::AtMost, 64},
+           {kStride, Limit::MultipleOf, 16},
+           {kStride, Limit::AtMost, kBlockSize},
+           {kHeads, Limit::AtMost, 64},
+           {manyHeads, Limit::MultipleOf, 2},
+           {kHeadSize, Limit::MultipleOf, 16},
+           {kHeadSize, Limit::AtMost, 256},
+           {pageSize, Limit::MultipleOf, 8},
+           {elements, Limit::AtMost, kMaxCompressElements},
+           {sequences, Limit::AtMost, 2048}}};
 }

@@ -63,6 +63,12 @@ DeviceView DeviceView::iota(HostCodeBuilder &host, const Size &count) {
   return tabulate(host, count, [](const Size &index) { return index; });
 }
 
+DeviceView DeviceView::allocateRows(const Size &count) const {
+  Shape shape = sizes;
+  shape.front() = count;
+  return allocate(*host, getElementType(), shape);
+}
+
 DeviceView DeviceView::getScalar(double number) const {
   Type type = getElementType();
   if (isa<FloatType>(type))
@@ -148,6 +154,12 @@ DeviceView DeviceView::reshape(ArrayRef<Size> shape) const {
   view.storageSizes = storageSizes;
   view.offset = offset;
   return view;
+}
+
+DeviceView DeviceView::mergeLeading(unsigned kept) const {
+  Shape shape = {host->product(getSizes().drop_back(kept))};
+  llvm::append_range(shape, getSizes().take_back(kept));
+  return reshape(shape);
 }
 
 void DeviceView::assign(const DeviceView &source) const {
@@ -242,12 +254,11 @@ DeviceView nsa::multiplyMatrices(const DeviceView &lhs, const DeviceView &rhs,
 }
 
 DeviceView nsa::gatherRows(const DeviceView &x, const DeviceView &rows) {
-  HostCodeBuilder &host = x.getHost();
-  Shape flat(x.getSizes()), shape(rows.getSizes());
-  flat.front() = host.product(shape);
+  DeviceView list = rows.mergeLeading();
+  DeviceView result = x.allocateRows(list.getSize(0));
+  callOperator(x.getHost(), "IndexSelect", {x, list, result});
+  Shape shape(rows.getSizes());
   llvm::append_range(shape, x.getSizes().drop_front());
-  DeviceView result = DeviceView::allocate(host, x.getElementType(), flat);
-  callOperator(host, "IndexSelect", {x, rows.reshape(flat.front()), result});
   return result.reshape(shape);
 }
 

@@ -16,6 +16,8 @@ public:
   DeviceView(HostCodeBuilder &host, Value tensor, ArrayRef<Size> sizes);
   DeviceView(HostCodeBuilder &host, Value tensor)
       : DeviceView(host, tensor, host.getSizes(tensor)) {}
+  DeviceView(HostCodeBuilder &host, OpOperand &operand)
+      : DeviceView(host, host.getDeviceOperand(operand.get())) {}
   DeviceView(HostCodeBuilder &host, const DeviceResult &result)
       : DeviceView(host, result.tensor, result.shape) {}
 
@@ -33,6 +35,8 @@ public:
                              function_ref<Size(const Size &)> entry);
   /// 0 up to `count - 1`.
   static DeviceView iota(HostCodeBuilder &host, const Size &count);
+  /// Like this view, but with `count` rows.
+  DeviceView allocateRows(const Size &count) const;
   /// A scalar of this view's element type.
   DeviceView getScalar(double number) const;
   /// @}
@@ -63,6 +67,8 @@ public:
                     const Size &step) const;
   /// It takes a copy unless this view is dense.
   DeviceView reshape(ArrayRef<Size> shape) const;
+  /// Reshapes all but the last `kept` dimensions into one.
+  DeviceView mergeLeading(unsigned kept = 0) const;
   /// @}
 
   /// Queues a copy of `source`, which may broadcast, into this view.

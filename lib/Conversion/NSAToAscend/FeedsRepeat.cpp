@@ -1,7 +1,7 @@
 //===- FeedsRepeat.cpp - Launching feeds-repeat ---------------------------===//
 
 #include "Conversion/NSAToAscend/ChipLimits.h"
-#include "Conversion/NSAToAscend/HostCodeBuilder.h"
+#include "Conversion/NSAToAscend/DeviceView.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -29,37 +29,36 @@ AscendSupport FeedsRepeatOp::getAscendSupport() {
 
 void FeedsRepeatOp::lowerToAscend(HostCodeBuilder &host, Adaptor operands,
                                   ArrayRef<DeviceResult> results) {
-  const DeviceResult &y = results.front();
-  host.b.unless(host.isEmpty(y.shape), [&] {
+  const Shape &shape = results.front().shape;
+  host.b.unless(host.isEmpty(shape), [&] {
     auto addCount = [&](Size, Size count, Shape sum) -> Shape {
       return {host.add(sum.front(), count)};
     };
     Size total = host.scan(host.getOperand(1, "times"), {0}, addCount).front();
-    Size rows = host.getSize(operands.getFeeds(), 0);
     // As matrices, tensors of any rank are within aclnn's limit.
-    Size width = host.product(ArrayRef(y.shape).drop_front());
-    auto viewRows = [&](Value tensor, const Size &first, const Size &count) {
-      return host.view(tensor, host.mul(first, width), {count, width});
-    };
+    Size rows = host.getSize(operands.getFeeds(), 0);
+    Size width = host.product(ArrayRef(shape).drop_front());
+    auto feeds = DeviceView(host, operands.getFeeds()).reshape({rows, width});
+    auto y = DeviceView(host, results.front()).reshape({shape[0], width});
+    Value times = operands.getTimes();
     Condition isAllPadding =
         host.either(host.equal(rows, 0), host.equal(total, 0));
 
     if (host.usesCustomKernels()) {
-      auto zeroAll = [&] { host.zero(y.tensor); };
+      auto zeroAll = [&] { y.fill(0); };
       return host.b.branch(isAllPadding, zeroAll, [&] {
-        requireCustomKernelLimits(host, operands.getTimes(), rows, total);
-        Value feeds = viewRows(operands.getFeeds(), 0, rows);
-        Value output = viewRows(y.tensor, 0, y.shape[0]);
-        host.launch<ascend::FeedsRepeatOp>(feeds, operands.getTimes(),
-                                           host.b.index(y.shape[0]), output);
+        requireCustomKernelLimits(host, times, rows, total);
+        Value input = feeds.materialize(), output = y.materialize();
+        host.launch<ascend::FeedsRepeatOp>(input, times, host.b.index(shape[0]),
+                                           output);
       });
     }
     host.b.unless(isAllPadding, [&] {
-      Value feeds = viewRows(operands.getFeeds(), 0, rows);
-      Value output = viewRows(y.tensor, 0, total);
-      host.launch<ascend::RepeatInterleaveOp>(feeds, operands.getTimes(),
-                                              host.b.index(total), output);
+      Value input = feeds.materialize();
+      Value output = y.slice(0, 0, total).materialize();
+      host.launch<ascend::RepeatInterleaveOp>(input, times, host.b.index(total),
+                                              output);
     });
-    host.zero(viewRows(y.tensor, total, host.sub(y.shape[0], total)));
+    y.slice(0, total, host.sub(shape[0], total)).fill(0);
   });
 }

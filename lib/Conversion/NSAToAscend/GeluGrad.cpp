@@ -7,14 +7,8 @@ using namespace mlir;
 using namespace mlir::nsa;
 
 AscendSupport GeluGradV2Op::getAscendSupport() {
-  static constexpr Quantity kRank{
-      "the rank", [](ShapeEvaluator &, Operation *op) {
-        return getHighestRank({op->getOperand(0).getType(),
-                               op->getOperand(1).getType(),
-                               op->getResult(0).getType()});
-      }};
-  Limit limit{kRank, Limit::AtMost, ascend::kMaxLaunchRank};
-  return {{kFloatTypes, kFloatTypes, kFloatTypes, "f16, f32"}, {limit}};
+  return {{kFloatTypes, kFloatTypes, kFloatTypes, "f16, f32"},
+          {{kRank, Limit::AtMost, ascend::kMaxLaunchRank}}};
 }
 
 void GeluGradV2Op::lowerToAscend(HostCodeBuilder &host, Adaptor operands,

@@ -46,14 +46,6 @@ Condition HostCodeBuilder::allOf(ArrayRef<Condition> conditions) {
   return all;
 }
 
-Shape HostCodeBuilder::choose(Condition condition, function_ref<Shape()> ifTrue,
-                              function_ref<Shape()> ifFalse) {
-  Values results = b.choose(
-      condition, [&] { return toValues(ifTrue()); },
-      [&] { return toValues(ifFalse()); });
-  return Shape(results.begin(), results.end());
-}
-
 //===----------------------------------------------------------------------===//
 // Device tensors
 //===----------------------------------------------------------------------===//
@@ -112,14 +104,6 @@ Value HostCodeBuilder::view(Value tensor, const Size &offset,
     return tensor;
   return create<ascend::ViewOp>(type, tensor, b.index(offset), sizes,
                                 /*step=*/nullptr);
-}
-
-Value HostCodeBuilder::viewWithStep(Value tensor, const Size &count,
-                                    const Size &step) {
-  auto [type, sizes] =
-      getTypeAndSizes(getContents(tensor).getElementType(), count);
-  Value offset = b.index(Size(0));
-  return create<ascend::ViewOp>(type, tensor, offset, sizes, b.index(step));
 }
 
 Value HostCodeBuilder::viewWithStrides(Value tensor, const Size &offset,

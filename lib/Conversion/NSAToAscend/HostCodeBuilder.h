@@ -42,8 +42,10 @@ public:
 
   /// \name Device tensors
   /// @{
-  Value getDeviceOperand(OpOperand &operand) const {
-    return deviceOperands[operand.getOperandNumber()];
+  /// What has taken the place of one of the op's operands.
+  Value getDeviceOperand(Value operand) const {
+    OperandRange operands = op->getOperands();
+    return deviceOperands[llvm::find(operands, operand) - operands.begin()];
   }
   Size getSize(Value tensor, const Size &dim);
   Shape getSizes(Value tensor);
@@ -52,10 +54,12 @@ public:
   Value allocate(Type element, ArrayRef<Size> shape);
   /// `shape` from the row-major position `offset` of `tensor` on.
   Value view(Value tensor, const Size &offset, ArrayRef<Size> shape);
-  /// Every `step`-th element of `tensor`, `count` in all.
-  Value viewWithStep(Value tensor, const Size &count, const Size &step);
   Value viewWithStrides(Value tensor, const Size &offset, ArrayRef<Size> shape,
                         ArrayRef<Size> strides);
+  /// The elements of `tensor`, in memory that may be overwritten.
+  Value makeWritable(Value tensor) {
+    return create<ascend::WritableOp>(stream, tensor);
+  }
   Value castTo(Type type, Value tensor);
   void copy(Value source, Value target);
   void zero(Value target);
@@ -81,15 +85,11 @@ public:
   Shape forEachEntry(unsigned operand, const Shape &state, ScanStep step);
   /// @}
 
-  /// \name Control flow that computes sizes
-  /// @{
   Condition allOf(ArrayRef<Condition> conditions);
   Shape iterate(const Size &count, const Shape &state, LoopStep step) {
     return emitLoop(count, state, step);
   }
-  Shape choose(Condition condition, function_ref<Shape()> ifTrue,
-               function_ref<Shape()> ifFalse);
-  /// @}
+  Values toValues(ArrayRef<Size> sizes);
 
 private:
   using IRShapeEvaluator::emit;
@@ -103,7 +103,6 @@ private:
   SizeMap emitFirstPositions(const Size &, const SizeMap &) override {
     return nullptr;
   }
-  Values toValues(ArrayRef<Size> sizes);
   /// The type of `shape`, and a value for each `?` in it.
   std::pair<Type, SmallVector<Value>> getTypeAndSizes(Type element,
                                                       ArrayRef<Size> shape);

@@ -4,6 +4,7 @@
 
 #include "Conversion/NSAToAscend/ChipLimits.h"
 #include "Conversion/NSAToAscend/Patterns.h"
+#include "Conversion/NSAToAscend/Tensors/Elementwise.h"
 #include "Conversion/NSAToAscend/Tensors/Linalg.h"
 #include "Dialect/Ascend/IR/AscendOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -86,12 +87,33 @@ static std::string findTensorObstacle(Operation *op) {
     if ((computes || cuts) && getElementTypeOrSelf(type).isBF16() &&
         getTargetChip(op) == Chip::Ascend310P)
       return "ascend310p has no bf16";
-    if (cuts && getHighestRank(type).known > ascend::kMaxLaunchRank)
+    auto ranked = dyn_cast<RankedTensorType>(type);
+    if (cuts && ranked && ranked.getRank() > ascend::kMaxLaunchRank)
       return "expected a rank of at most " +
              std::to_string(ascend::kMaxLaunchRank) + ", but found " +
-             std::to_string(*getHighestRank(type).known);
+             std::to_string(ranked.getRank());
   }
   return structured ? findObstacle(structured) : "";
+}
+
+static LogicalResult refuseUnranked(OpOperand &operand) {
+  return refuseOnAscend(operand.getOwner())
+         << " while operand #" << operand.getOperandNumber()
+         << " is unranked; give it a rank with --nsa-refine-arguments and "
+            "--nsa-infer-shapes";
+}
+
+/// Reports an op that no pattern takes.
+static LogicalResult refuseUnknownOp(Operation *op) {
+  if (!op->hasTrait<OpTrait::Elementwise>())
+    return refuseOnAscend(op);
+  if (llvm::none_of(op->getOperandTypes(), llvm::IsaPred<ShapedType>))
+    return refuseOnAscend(op)
+           << ": on scalars, the host computes only arith ops and 'math.sqrt'";
+  for (OpOperand &operand : op->getOpOperands())
+    if (isa<UnrankedTensorType>(operand.get().getType()))
+      return refuseUnranked(operand);
+  return refuseOnAscend(op) << ": " << describeMissingOperator(op);
 }
 
 /// Reports why `op`, which lies in a function, cannot be converted.
@@ -110,7 +132,7 @@ static LogicalResult checkAscendForm(Operation *op) {
   if (!isScalarArithmetic && !isHostCode && !nsaOperator &&
       !hasTensorToAscendPattern(op) && !isElementwiseOnTensors(op) &&
       !isa<linalg::LinalgOp>(op))
-    return refuse();
+    return refuseUnknownOp(op);
 
   for (Type type : types) {
     if (!convertToDeviceType(type))
@@ -126,9 +148,7 @@ static LogicalResult checkAscendForm(Operation *op) {
     return success();
   for (OpOperand &operand : op->getOpOperands())
     if (!findRankedSource(operand.get()))
-      return refuse() << " while operand #" << operand.getOperandNumber()
-                      << " is unranked; give it a rank with "
-                         "--nsa-refine-arguments and --nsa-infer-shapes";
+      return refuseUnranked(operand);
   return reportBrokenLimits(nsaOperator, getChipFor(nsaOperator),
                             /*emitsWarnings=*/false);
 }

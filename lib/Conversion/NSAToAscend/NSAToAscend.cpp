@@ -93,6 +93,7 @@ struct ConvertNSAToAscend final
     lowerExpectations(getOperation());
     if (failed(lowerTosa()))
       return signalPassFailure();
+    simplifyTileLoops(getOperation());
     FailureOr<SmallVector<Operation *>> functions =
         collectFunctions(getOperation());
     if (failed(functions))

@@ -3,6 +3,7 @@
 #include "Conversion/NSAToAscend/ChipLimits.h"
 #include "Conversion/NSAToAscend/HostCodeBuilder.h"
 #include "Conversion/NSAToAscend/Patterns.h"
+#include "Conversion/NSAToLinalg/OperatorLowering.h"
 #include "Dialect/NSA/IR/OpList.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -16,23 +17,22 @@ static SmallVector<unsigned> findLists(ShapeRuleOpInterface op) {
   return SmallVector<unsigned>(evaluator.getScannedOperands());
 }
 
-/// Emits the checks of `op` and allocates its results. After a check that
-/// always fails, they only keep the IR well typed.
+/// Emits the checks of `op` and allocates its results. That of an update starts
+/// as its operand. After a check that always fails, they only keep the IR well
+/// typed.
 static SmallVector<DeviceResult, 2> checkAndAllocate(HostCodeBuilder &host,
                                                      ShapeRuleOpInterface op) {
   host.run(op);
   host.forgetProofs();
   if (!host.getFault())
     requireLimits(host, op);
+  OpOperand *updated = host.getFault() ? nullptr : getUpdatedOperand(op);
   SmallVector<DeviceResult, 2> outputs;
   for (auto [index, type] : llvm::enumerate(op->getResultTypes())) {
     Shape shape = host.getResultShape(index);
-    auto update = dyn_cast<CompressWithCacheOp>(*op);
-    Value tensor = update && !host.getFault()
-                       ? host.create<ascend::WritableOp>(
-                             host.getStream(),
-                             host.getDeviceOperand(update.getCacheMutable()))
-                       : host.allocate(getElementTypeOrSelf(type), shape);
+    Value tensor =
+        updated ? host.makeWritable(host.getDeviceOperand(updated->get()))
+                : host.allocate(getElementTypeOrSelf(type), shape);
     outputs.push_back({tensor, shape});
   }
   return outputs;

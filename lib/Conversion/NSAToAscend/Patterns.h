@@ -32,6 +32,9 @@ bool isElementwiseOnTensors(Operation *op);
 void populateTensorToAscendPatterns(const TypeConverter &converter,
                                     RewritePatternSet &patterns);
 
+/// Turns `scf.forall` into `scf.for`, and affine index arithmetic into arith.
+void simplifyTileLoops(Operation *root);
+
 /// Whether `populateTensorToAscendPatterns` covers `op`.
 bool hasTensorToAscendPattern(Operation *op);
 

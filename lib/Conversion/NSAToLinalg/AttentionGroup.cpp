@@ -3,7 +3,6 @@
 #include "Conversion/NSAToLinalg/AttentionGroup.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/IR/TypeUtilities.h"
 
 #include <cfloat>
 
@@ -25,28 +24,14 @@ Value AttentionGroup::getPosition() {
 }
 
 Value AttentionGroup::sliceQueries(Value tensor) {
-  SmallVector<OpFoldResult> shape =
-      tensor::getMixedSizes(b, b.getLoc(), tensor);
-  SmallVector<OpFoldResult> offsets(shape.size(), b.getIndexAttr(0));
-  SmallVector<OpFoldResult> strides(shape.size(), b.getIndexAttr(1));
-  offsets[0] = b.mixed(sequence.firstQuery);
-  offsets[1] = b.mixed(b.mul(keyHead, sequences.group));
-  shape[0] = b.mixed(sequence.queries);
-  shape[1] = b.mixed(sequences.group);
-  return tensor::ExtractSliceOp::create(b, tensor, offsets, shape, strides);
+  Value firstHead = b.mul(keyHead, sequences.group);
+  return b.extractSlice(tensor, {{0, sequence.firstQuery, sequence.queries},
+                                 {1, firstHead, sequences.group}});
 }
 
 Value AttentionGroup::sliceKeyHead(Value tensor, const Size &first,
                                    const Size &rows) {
-  OpFoldResult zero = b.getIndexAttr(0), one = b.getIndexAttr(1);
-  SmallVector<OpFoldResult> shape = {
-      b.mixed(rows), one, tensor::getMixedSize(b, b.getLoc(), tensor, 2)};
-  SmallVector<int64_t> known = decomposeMixedValues(shape).first;
-  return tensor::ExtractSliceOp::create(
-      b,
-      RankedTensorType::get({known[0], known[2]}, getElementTypeOrSelf(tensor)),
-      tensor, ArrayRef<OpFoldResult>{b.mixed(first), keyHead, zero}, shape,
-      ArrayRef<OpFoldResult>{one, one, one});
+  return b.extractSlice(tensor, {{0, first, rows}, {1, keyHead}});
 }
 
 Value AttentionGroup::readKeys(OpOperand &operand) {

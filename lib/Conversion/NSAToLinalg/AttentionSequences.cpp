@@ -19,7 +19,7 @@ AttentionSequences::AttentionSequences(const AttentionView &op, CodeBuilder &b,
     pageSize = sizes.max(v[1], 1);
 }
 
-Values AttentionSequences::forEach(ValueRange state, Step step) {
+Values AttentionSequences::forEach(ValueRange state, Step step) const {
   if (!op.lens)
     return step({0, 0, tokens, 0, 0, op.keys.countRows(sizes, tokens)}, state);
   auto visit = [&](Value number, ValueRange carried) {
@@ -46,7 +46,7 @@ Values AttentionSequences::forEach(ValueRange state, Step step) {
   return llvm::to_vector(llvm::drop_begin(carried, 3));
 }
 
-Value AttentionSequences::getScale() {
+Value AttentionSequences::getScale() const {
   if (op.scale)
     return arith::ConstantOp::create(b, op.scale);
   Value size =
@@ -58,7 +58,7 @@ Value AttentionSequences::getScale() {
 }
 
 std::pair<Value, Value> AttentionSequences::locateKey(const Size &sequence,
-                                                      const Size &key) {
+                                                      const Size &key) const {
   Value column = b.div(key, pageSize);
   return {
       sizes.readEntry(op.pages->getOperandNumber(), {sequence, column}).value,

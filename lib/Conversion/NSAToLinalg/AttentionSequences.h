@@ -17,7 +17,7 @@ struct AttentionSequence {
   Size firstKey, keys;
 };
 
-/// What the definition and the CPU's kernels both need to know about an op.
+/// What the definition and both targets need to know about an op.
 class AttentionSequences {
 public:
   AttentionSequences(const AttentionView &op, CodeBuilder &b,
@@ -26,12 +26,13 @@ public:
   using Step =
       function_ref<Values(const AttentionSequence &, ValueRange state)>;
   /// Passes `state` through `step` for each sequence.
-  Values forEach(ValueRange state, Step step);
+  Values forEach(ValueRange state, Step step) const;
 
   /// The factor of the logits, as an f64.
-  Value getScale();
+  Value getScale() const;
   /// The page and the row on it at which row `key` of a sequence lies.
-  std::pair<Value, Value> locateKey(const Size &sequence, const Size &key);
+  std::pair<Value, Value> locateKey(const Size &sequence,
+                                    const Size &key) const;
   /// The tokens that compressed row `key` shares with selection block `block`.
   Value countSharedTokens(const BlockChoice &choice, Value key, Value block);
   /// Whether `block` is chosen whatever its score, if `last` is the last

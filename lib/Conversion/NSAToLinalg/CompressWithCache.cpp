@@ -7,25 +7,18 @@
 using namespace mlir;
 using namespace mlir::nsa;
 
-/// Row `slot` of `cache`, whose pages are counted flat.
+/// Row `slot` of `cache`, whose pages are counted flat, as [N, D].
 static Value sliceCacheRow(TensorBuilder &b, Value cache, const Size &slot) {
-  auto type = cast<RankedTensorType>(cache.getType());
-  SmallVector<OpFoldResult> shape = tensor::getMixedSizes(b, b.getLoc(), cache);
-  SmallVector<OpFoldResult> offsets(shape.size(), b.getIndexAttr(0));
-  SmallVector<OpFoldResult> strides(shape.size(), b.getIndexAttr(1));
-  offsets[0] = b.index(slot);
-  if (type.getRank() == 4) {
-    Value pageSize = b.max(b.index(shape[1]), 1);
-    offsets[0] = b.div(slot, pageSize);
-    offsets[1] = b.rem(slot, pageSize);
-  }
-  std::fill(shape.begin(), shape.end() - 2, b.getIndexAttr(1));
-  return tensor::ExtractSliceOp::create(b, cache, offsets, shape, strides);
+  Shape shape = b.getSizes(cache);
+  if (shape.size() == 3)
+    return b.extractRow(cache, slot);
+  Value pageSize = b.max(shape[1], 1);
+  return b.extractSlice(
+      cache, {{0, b.div(slot, pageSize)}, {1, b.rem(slot, pageSize)}});
 }
 
 Values CompressWithCacheOp::lowerToLinalg(TensorBuilder &b,
                                           IRShapeEvaluator &sizes) {
-  enum : uint8_t { Head, Channel, Offset };
   Windowing windowing{getBlockSize(), getStride(), getSeqLenType(),
                       Layout::TND};
   Shape pool = sizes.getOperandShape(getXMutable());
@@ -35,20 +28,16 @@ Values CompressWithCacheOp::lowerToLinalg(TensorBuilder &b,
   };
 
   auto sumWindow = [&](Value sequence, Value start) {
-    Indexed zeros(b.createZeros({pool[2], pool[3]}, b.getF64Type()));
-    return b.createGeneric(
-        Indexed(getW(), {Offset, Head}), zeros, [&](ValueRange pair) -> Value {
-          Value token = b.add(start, b.getLoopIndex(Offset));
-          Values position = {
-              read(getPagesMutable(), {sequence, b.div(token, pageSize)}).value,
-              b.rem(token, pageSize), b.getLoopIndex(Head),
-              b.getLoopIndex(Channel)};
-          Value x = b.convertFloat(
-              tensor::ExtractOp::create(b, getX(), position), b.getF64Type());
-          Value term = arith::MulFOp::create(
-              b, x, b.convertFloat(pair[0], b.getF64Type()));
-          return arith::AddFOp::create(b, pair[1], term);
-        });
+    auto addToken = [&](Value offset, ValueRange sums) -> Values {
+      Value token = b.add(start, offset);
+      Size page = read(getPagesMutable(), {sequence, b.div(token, pageSize)});
+      Indexed x(
+          b.extractSlice(getX(), {{0, page}, {1, b.rem(token, pageSize)}}));
+      Indexed w(b.extractRow(getW(), offset));
+      return {b.addProducts(x, w, Indexed(sums[0]))};
+    };
+    Value zeros = b.createZeros({pool[2], pool[3]}, b.getF64Type());
+    return b.loop(0, getBlockSize(), zeros, addToken).front();
   };
   auto visit = [&](Value sequence, ValueRange state) -> Values {
     Value cache = state[0], begin = state[1];
@@ -57,8 +46,7 @@ Values CompressWithCacheOp::lowerToLinalg(TensorBuilder &b,
     Size slot = read(getSlotsMutable(), Size(sequence));
     auto write = [&]() -> Values {
       Indexed row(sliceCacheRow(b, cache, slot));
-      Indexed sums(sumWindow(sequence, b.sub(length, getBlockSize())), {});
-      sums.indices.assign(row.indices.end() - 2, row.indices.end());
+      Indexed sums(sumWindow(sequence, b.sub(length, getBlockSize())));
       Value rounded = b.createGeneric(sums, row, [&](ValueRange pair) {
         return b.convertFloat(pair[0], pair[1].getType());
       });

@@ -9,6 +9,14 @@
 using namespace mlir;
 using namespace mlir::nsa;
 
+OpOperand *nsa::getUpdatedOperand(Operation *op) {
+  if (auto fill = dyn_cast<FillDiagonalV2Op>(op))
+    return &fill.getXMutable();
+  if (auto update = dyn_cast<CompressWithCacheOp>(op))
+    return &update.getCacheMutable();
+  return nullptr;
+}
+
 static Value getSharpestSource(Value value) {
   while (auto cast = value.getDefiningOp<tensor::CastOp>()) {
     if (!tensor::preservesStaticInformation(cast.getType(),
@@ -54,7 +62,13 @@ static Values createTrivialResults(Operation *op, TensorBuilder &b,
     TensorType type = result.getType();
     return isVast(type) || llvm::is_contained(type.getShape(), 0);
   };
-  bool hasNoTerms = llvm::any_of(op->getOperandTypes(), isVast);
+  // An empty pool of pages leaves a cache as it is, and `lse` at -inf.
+  bool mayHavePools = isa<CompressAttentionOp, CompressWithCacheOp,
+                          SelectedAttentionOp, WindowAttentionOp>(op);
+  bool hasNoTerms = llvm::any_of(op->getOperandTypes(), [&](Type type) {
+    bool isPool = mayHavePools && cast<TensorType>(type).getRank() == 4;
+    return !isPool && isVast(type);
+  });
   if (!sizes.getFault() && !hasNoTerms &&
       !llvm::all_of(sizes.getResults(), isEmpty))
     return {};

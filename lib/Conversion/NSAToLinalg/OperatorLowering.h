@@ -8,6 +8,9 @@
 
 namespace mlir::nsa {
 
+/// The operand whose memory may become that of the op's only result, or null.
+OpOperand *getUpdatedOperand(Operation *op);
+
 /// Gives `op` the operands behind any casts that only hide sizes. Folding would
 /// later show those sizes to the linalg ops, which must not conflict even in
 /// code that never runs. Fails if an operand is unranked all the same.

@@ -3,6 +3,7 @@
 #include "Conversion/NSAToLinalg/TensorBuilder.h"
 
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/BitVector.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -17,6 +18,12 @@ Indexed::Indexed(Value tensor, ArrayRef<int> loops) : tensor(tensor) {
 Indexed::Indexed(Value tensor)
     : Indexed(tensor, llvm::to_vector(llvm::seq<int>(
                           cast<TensorType>(tensor.getType()).getRank()))) {}
+
+Shape TensorBuilder::getSizes(Value tensor) {
+  return llvm::map_to_vector<4>(
+      tensor::getMixedSizes(*this, getLoc(), tensor),
+      [&](OpFoldResult size) { return Size(index(size)); });
+}
 
 Value TensorBuilder::createEmpty(ArrayRef<Size> shape, Type elementType) {
   auto sizes =
@@ -49,30 +56,28 @@ Value TensorBuilder::convertFloats(Value tensor, Type elementType) {
   });
 }
 
-static Value extractAlong(TensorBuilder &b, Value tensor, unsigned dim,
-                          const Size &begin, const Size &count, bool dropsDim) {
+Value TensorBuilder::extractSlice(Value tensor, ArrayRef<SliceRange> ranges) {
   SmallVector<OpFoldResult> sizes =
-      tensor::getMixedSizes(b, b.getLoc(), tensor);
-  SmallVector<OpFoldResult> offsets(sizes.size(), b.getIndexAttr(0));
-  SmallVector<OpFoldResult> strides(sizes.size(), b.getIndexAttr(1));
-  offsets[dim] = b.mixed(begin);
-  sizes[dim] = b.mixed(count);
-  RankedTensorType type = tensor::ExtractSliceOp::inferResultType(
-      cast<RankedTensorType>(tensor.getType()), sizes);
-  if (dropsDim)
-    type = RankedTensorType::Builder(type).dropDim(dim);
-  return tensor::ExtractSliceOp::create(b, type, tensor, offsets, sizes,
-                                        strides);
-}
-
-Value TensorBuilder::extractRows(Value tensor, const Size &begin,
-                                 const Size &count, unsigned dim) {
-  return extractAlong(*this, tensor, dim, begin, count, /*dropsDim=*/false);
-}
-
-Value TensorBuilder::extractRow(Value tensor, const Size &position,
-                                unsigned dim) {
-  return extractAlong(*this, tensor, dim, position, 1, /*dropsDim=*/true);
+      tensor::getMixedSizes(*this, getLoc(), tensor);
+  SmallVector<OpFoldResult> offsets(sizes.size(), getIndexAttr(0));
+  SmallVector<OpFoldResult> strides(sizes.size(), getIndexAttr(1));
+  llvm::BitVector dropped(sizes.size());
+  for (const auto &[dim, begin, count] : ranges) {
+    offsets[dim] = mixed(begin);
+    sizes[dim] = mixed(count.value_or(1));
+    dropped[dim] = !count;
+  }
+  auto type = cast<RankedTensorType>(tensor.getType());
+  SmallVector<int64_t> shape;
+  for (auto [dim, size] : llvm::enumerate(decomposeMixedValues(sizes).first)) {
+    // The verifier takes any static offset into a size of 0 for out of bounds.
+    if (type.getDimSize(dim) == 0)
+      offsets[dim] = index(offsets[dim]);
+    if (!dropped[dim])
+      shape.push_back(size);
+  }
+  return tensor::ExtractSliceOp::create(*this, type.clone(shape), tensor,
+                                        offsets, sizes, strides);
 }
 
 Value TensorBuilder::putBack(Value update, Value slice) {

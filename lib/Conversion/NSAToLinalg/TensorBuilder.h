@@ -23,12 +23,21 @@ struct Indexed {
   SmallVector<AffineExpr, 4> indices;
 };
 
+/// What a slice takes of one dimension: `count` positions from `begin` on. With
+/// no count it takes one, and lacks the dimension.
+struct SliceRange {
+  unsigned dim;
+  Size begin;
+  std::optional<Size> count = std::nullopt;
+};
+
 class TensorBuilder : public CodeBuilder {
 public:
   using CodeBuilder::CodeBuilder;
 
   /// \name Whole tensors
   /// @{
+  Shape getSizes(Value tensor);
   Value createEmpty(ArrayRef<Size> shape, Type elementType);
   Value createZeros(ArrayRef<Size> shape, Type elementType);
   /// `destination` with `value` in every element.
@@ -41,11 +50,15 @@ public:
 
   /// \name Slices
   /// @{
-  /// `count` positions of dimension `dim`, from `begin` on.
+  /// The `ranges` of `tensor`, and all of its other dimensions.
+  Value extractSlice(Value tensor, ArrayRef<SliceRange> ranges);
   Value extractRows(Value tensor, const Size &begin, const Size &count,
-                    unsigned dim = 0);
-  /// One position of dimension `dim`, which the slice then lacks.
-  Value extractRow(Value tensor, const Size &position, unsigned dim = 0);
+                    unsigned dim = 0) {
+    return extractSlice(tensor, SliceRange{dim, begin, count});
+  }
+  Value extractRow(Value tensor, const Size &position, unsigned dim = 0) {
+    return extractSlice(tensor, SliceRange{dim, position});
+  }
   /// The tensor that `slice` was extracted from, with `update` in its place.
   Value putBack(Value update, Value slice);
   /// @}

@@ -20,14 +20,6 @@ static std::optional<Constants> readShapeOperand(Value shape) {
   return values;
 }
 
-static Shape getSizes(TensorBuilder &b, Value tensor) {
-  return llvm::map_to_vector<4>(
-      llvm::seq(cast<TensorType>(tensor.getType()).getRank()),
-      [&](int64_t dim) {
-        return Size(b.createOrFold<tensor::DimOp>(tensor, dim));
-      });
-}
-
 /// Casts by way of unknown sizes, so that a conflict is one at run time.
 static void replaceTosaOp(TensorBuilder &b, Operation *op, Value value) {
   Type declared = op->getResult(0).getType();
@@ -52,7 +44,7 @@ static void lowerSlice(tosa::SliceOp op) {
   TensorBuilder b(op);
   SmallVector<OpFoldResult> offsets, sizes;
   for (auto [start, count, size] :
-       llvm::zip(*starts, *counts, getSizes(b, op.getInput1()))) {
+       llvm::zip(*starts, *counts, b.getSizes(op.getInput1()))) {
     // As a value, an offset that is out of bounds gets a check with the sizes.
     offsets.push_back(b.index(start));
     sizes.push_back(count >= 0 ? b.mixed(count) : b.sub(size, start));
@@ -77,7 +69,7 @@ static void lowerReshape(tosa::ReshapeOp op) {
   Value given = b.index(1);
   for (int64_t size : *shape)
     given = b.mul(given, size < 0 ? 1 : size);
-  Value rest = b.div(getSizes(b, source).front(), b.max(given, 1));
+  Value rest = b.div(b.getSizes(source).front(), b.max(given, 1));
   auto sizes = llvm::map_to_vector(*shape, [&](int64_t size) -> OpFoldResult {
     return size < 0 ? rest : b.mixed(size);
   });
@@ -99,7 +91,7 @@ static void lowerTile(tosa::TileOp op) {
   SmallVector<int> loops;
   SmallVector<ReassociationIndices> pairs;
   for (auto [multiple, size] :
-       llvm::zip(*multiples, getSizes(b, op.getInput1()))) {
+       llvm::zip(*multiples, b.getSizes(op.getInput1()))) {
     loops.push_back(shape.size() + 1);
     pairs.push_back({loops.back() - 1, loops.back()});
     shape.append({multiple, size});

@@ -61,9 +61,7 @@ Value CollectiveLowering::slice(shard::AllSliceOp op) {
   shard::GridAxis axis = op.getGridAxes().front();
   int64_t parts = grid.getShape()[axis], dim = op.getSliceAxis().getSExtValue();
   Value source = op.getInput();
-  Shape shape = llvm::map_to_vector<4>(
-      tensor::getMixedSizes(b, b.getLoc(), source),
-      [&](OpFoldResult size) { return Size(b.index(size)); });
+  Shape shape = b.getSizes(source);
   buildCheck(b, op, b.equal(b.rem(shape[dim], parts), 0),
              "expected dimension " + Twine(dim) + " to be a multiple of the " +
                  Twine(parts) + " ranks that split it, but found {}",
@@ -75,9 +73,7 @@ Value CollectiveLowering::slice(shard::AllSliceOp op) {
     source = cast.getSource();
   if (Value element = getSplatElement(b, source))
     return b.fill(b.createEmpty(shape, element.getType()), element);
-  // The verifier refuses any slice of a dimension of size 0.
-  if (source.getDefiningOp<tensor::EmptyOp>() ||
-      llvm::is_contained(op.getType().getShape(), 0))
+  if (source.getDefiningOp<tensor::EmptyOp>())
     return b.createEmpty(shape, getElementTypeOrSelf(source));
   return b.extractRows(op.getInput(), b.mul(shape[dim], place[axis]),
                        shape[dim], dim);

@@ -1,9 +1,11 @@
 // RUN: nsa-opt %s --split-input-file --convert-nsa-to-ascend --verify-diagnostics
 
-func.func @every_stray_op(%x: tensor<4xf32>, %mask: tensor<4xi1>) {
-  // expected-error @+1 {{'math.sin' op has no Ascend form}}
-  %0 = math.sin %x : tensor<4xf32>
-  // expected-error @+1 {{'arith.extsi' op has no Ascend form}}
+func.func @every_stray_op(%x: tensor<4xf32>, %mask: tensor<4xi1>, %scalar: f32) {
+  // expected-error @+1 {{'math.tan' op has no Ascend form: aclnn has no operator for 'math.tan' on (f32)}}
+  %0 = math.tan %x : tensor<4xf32>
+  // expected-error @+1 {{'math.exp' op has no Ascend form: on scalars, the host computes only arith ops}}
+  %power = math.exp %scalar : f32
+  // expected-error @+1 {{aclnn has no operator for 'arith.extsi' on (i1)}}
   %1 = arith.extsi %mask : tensor<4xi1> to tensor<4xi32>
   // expected-error @+1 {{'arith.constant' op has no Ascend form}}
   %2 = arith.constant sparse<[[0]], [1.0]> : tensor<4xf32>
@@ -22,6 +24,8 @@ func.func @every_stray_op(%x: tensor<4xf32>, %mask: tensor<4xi1>) {
 func.func @unranked(%x: tensor<*xf32>) {
   // expected-error @+1 {{has no Ascend form while operand #0 is unranked; give it a rank with --nsa-refine-arguments}}
   %0 = nsa.gelu_grad_v2 %x, %x : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+  // expected-error @+1 {{'arith.addf' op has no Ascend form while operand #0 is unranked}}
+  %1 = arith.addf %x, %x : tensor<*xf32>
   return
 }
 
@@ -49,8 +53,8 @@ func.func @memref(%x: memref<4xf32>) {
 
 func.func @linalg(%x: tensor<4xf32>, %two: tensor<2xf32>, %three: tensor<3xf32>, %total: tensor<f32>,
                   %deep: tensor<1x1x1x1x1x1x1x1x1xf32>, %wide: tensor<4xf64>) {
-  // expected-error @+1 {{'linalg.map' op has no Ascend form: aclnn has no operator for 'math.cos' on (f32) in its body}}
-  %0 = linalg.map { math.cos } ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>)
+  // expected-error @+1 {{'linalg.map' op has no Ascend form: aclnn has no operator for 'math.tan' on (f32) in its body}}
+  %0 = linalg.map { math.tan } ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>)
   // expected-error @+1 {{aclnn has no operator for 'arith.addf' on (f64, f64)}}
   %1 = linalg.add ins(%wide, %wide : tensor<4xf64>, tensor<4xf64>) outs(%wide : tensor<4xf64>) -> tensor<4xf64>
   // expected-error @+1 {{expected indexing maps of distinct loops and constants, but found (d0, d1) -> (d0 + d1)}}

@@ -13,10 +13,9 @@ func.func private @never_called(tensor<?xf32>) -> vector<2xf32>
 //   CHECK-DAG: %[[C4:.*]] = arith.constant 4
 //       CHECK: %[[G:.*]] = ascend.alloc %[[S]] : !ascend.tensor<8x3xf32>
 //  CHECK-NEXT: ascend.aclnn.gelu_backward_v2(%[[S]], %[[X]], %[[X]], %[[G]]) {tanh}
-//  CHECK-NEXT: %[[Y:.*]] = ascend.alloc
-//  CHECK-NEXT: ascend.copy %[[S]], %[[G]] to %[[Y]]
-//  CHECK-NEXT: %[[D:.*]] = ascend.view %[[Y]][%[[C0]]] step(%[[C4]]) : {{.*}} to !ascend.tensor<6xf32>
-//       CHECK: ascend.aclnn.inplace_copy(%[[S]], %[[D]],
+//  CHECK-NEXT: %[[Y:.*]] = ascend.writable %[[S]], %[[G]]
+//  CHECK-NEXT: %[[D:.*]] = ascend.strided_view %[[Y]][%[[C0]]] strides(%[[C4]]) : {{.*}} to !ascend.tensor<6xf32>
+//  CHECK-NEXT: ascend.aclnn.call "InplaceCopy"(%[[S]], %[[D]], %[[V]])
 //  CHECK-NEXT: return %[[Y]]
 func.func @stays_on_the_device(%x: tensor<8x3xf32>, %v: tensor<f32>) -> tensor<*xf32> {
   %g = nsa.gelu_grad_v2 %x, %x approximate(tanh) : (tensor<8x3xf32>, tensor<8x3xf32>) -> tensor<*xf32>

@@ -83,7 +83,9 @@ func.func @gradients(%q: !q, %k: !k, %windows: !windows, %lse: !lse, %blocks: !b
 // CHECK:         cf.assert {{.*}} each written row of 'slots' once
 // CHECK:       scf.for {{.*}} iter_args(%[[CACHE:[^ ]*]] = %arg2
 // CHECK:         scf.if
-// CHECK:           linalg.generic {{.*}}"reduction"
+// CHECK:           scf.for
+// CHECK:             tensor.extract_slice %arg0
+// CHECK:             linalg.generic {{.*}} ["parallel", "parallel"]
 // CHECK:           tensor.insert_slice {{.*}} into %[[CACHE]]
 // CHECK:       return
 func.func @cache(%x: !pool, %w: tensor<4x2xbf16>, %cache: !windows, %slots: !list, %lens: !list, %table: !table) -> !windows {

@@ -21,6 +21,7 @@ erf = np.vectorize(math.erf)
 
 UNARY = {
     "Abs": np.abs,
+    "Cos": np.cos,
     "Erf": erf,
     "Exp": np.exp,
     "Log": np.log,
@@ -28,6 +29,7 @@ UNARY = {
     "Round": np.rint,
     "Rsqrt": lambda x: x**-0.5,
     "Sigmoid": lambda x: 1 / (1 + np.exp(-x)),
+    "Sin": np.sin,
     "Sqrt": np.sqrt,
     "Tanh": np.tanh,
 }
@@ -84,6 +86,10 @@ class OperatorTest(unittest.TestCase):
         large = np.array([2**62 + 1, -7])
         assert_array_equal(run("Add", large, large, np.int32(1), like(large)), large + large)
         assert_array_equal(run("FloorDivide", large, np.array(2), like(large)), large // 2)
+        assert_array_equal(run("Mul", large, large, like(large)), large * large)
+        terms = np.full(9, 2**63 - 3)
+        total = run("ReduceSum", terms, [0], 1, CODES["int64"], out(np.int64, 1))
+        assert_array_equal(total, terms.sum())
         # The product of two f16 is rounded to f16, even for a wider result.
         half = X.astype(np.float16)
         self.check(np.float32(half * half), "Mul", half, half)

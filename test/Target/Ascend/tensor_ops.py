@@ -128,6 +128,28 @@ func.func @main(%a: !c, %b: !c, %g: !c) -> (!c, !c, tensor<?x1x?xf32>, tensor<?x
   return %3, %5, %6, %8 : !c, !c, tensor<?x1x?xf32>, tensor<?xf16>
 }"""
 
+# As tiling leaves it: tiles of 3 rows, the last of which is shorter.
+TILES = """
+func.func @main(%a: !m, %s: f32) -> (!m, !m) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %rows = tensor.dim %a, %c0 : !m
+  %n = tensor.dim %a, %c1 : !m
+  %0:2 = scf.forall (%i) = (0) to (%rows) step (3) shared_outs(%y = %a, %z = %a) -> (!m, !m) {
+    %size = affine.min affine_map<(i)[rows] -> (rows - i, 3)>(%i)[%rows]
+    %column = affine.apply affine_map<(i) -> (i floordiv 3)>(%i)
+    %tile = tensor.extract_slice %a[%i, 0] [%size, %n] [1, 1] : !m to !m
+    %sin = math.sin %tile : !m
+    %cos = math.cos %tile : !m
+    %marked = tensor.insert %s into %cos[%c0, %column] : !m
+    scf.forall.in_parallel {
+      tensor.parallel_insert_slice %sin into %y[%i, 0] [%size, %n] [1, 1] : !m into !m
+      tensor.parallel_insert_slice %marked into %z[%i, 0] [%size, %n] [1, 1] : !m into !m
+    }
+  }
+  return %0#0, %0#1 : !m, !m
+}"""
+
 
 def normal(*shape, element=F32):
     return Tensor.normal(rng, element, shape)
@@ -181,6 +203,12 @@ class TensorOpsTest(unittest.TestCase):
         inputs[3] = Tensor.of(I64, -1)
         with self.assertRaisesRegex(ToolError, r":\d+:\d+: error: .* stride of at least 0.* -1"):
             self.check(SLICES, inputs, expected, "--dynamic")
+
+    def test_tiles(self):
+        a = normal(7, 4)
+        marked = np.cos(a.values)
+        marked[[0, 3, 6], [0, 1, 2]] = 9
+        self.check(TILES, [a, Tensor.of(F32, 9)], [np.sin(a.values), marked], "--dynamic")
 
     def test_activations(self):
         x = Tensor.of(F16, [-9, -2, -0.5, 0, 0.3, 1, 6])

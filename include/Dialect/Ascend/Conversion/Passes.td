@@ -15,7 +15,7 @@ def ValidateTargetPass : Pass<"nsa-validate-target", "::mlir::ModuleOp"> {
 
     ```
     error: 'nsa.compress' op on ascend910b, expected 'stride' to be a multiple
-    of 16, but found 8; no chip can run it
+    of 16, but found 8; no chip can run it as it is
     ```
   }];
 }

@@ -11,18 +11,8 @@ using namespace mlir::nsa;
 
 using Limits = SmallVector<Limit, 0>;
 
-/// Dimension `dim` of `operand`, counted from the back if it is negative.
-static Size measureDim(ShapeEvaluator &evaluator, OpOperand *operand, int dim) {
-  if (!operand)
-    return 1;
-  // The rule has renumbered the operands, as some may be absent.
-  std::optional<Shape> shape = evaluator.getShapeIfRanked(
-      {operand->getOperandNumber(), "operand",
-       cast<TensorType>(operand->get().getType()), nullptr},
-      /*minRank=*/dim < 0 ? -dim : dim + 1);
-  return !shape ? Size() : dim < 0 ? shape->end()[dim] : (*shape)[dim];
-}
-
+/// Dimension `Dim` of an operand, counted from the back if it is negative. It
+/// is 1 for an operand that is absent.
 template <OpOperand *AttentionView::*Operand, int Dim>
 static Size measureAttention(ShapeEvaluator &evaluator, Operation *op) {
   OpOperand *operand =
@@ -32,12 +22,14 @@ static Size measureAttention(ShapeEvaluator &evaluator, Operation *op) {
                 WindowAttentionGradOp>([&](auto attention) {
             return AttentionView(attention, evaluator).*Operand;
           });
-  return measureDim(evaluator, operand, Dim);
-}
-
-template <unsigned Operand, int Dim>
-static Size measureOperand(ShapeEvaluator &evaluator, Operation *op) {
-  return measureDim(evaluator, &op->getOpOperand(Operand), Dim);
+  if (!operand)
+    return 1;
+  // The rule has renumbered the operands, as some may be absent.
+  std::optional<Shape> shape = evaluator.getShapeIfRanked(
+      {operand->getOperandNumber(), "operand",
+       cast<TensorType>(operand->get().getType()), nullptr},
+      /*minRank=*/Dim < 0 ? -Dim : Dim + 1);
+  return !shape ? Size() : Dim < 0 ? shape->end()[Dim] : shape->begin()[Dim];
 }
 
 static Size measureGroup(ShapeEvaluator &evaluator, Operation *op) {
@@ -46,8 +38,7 @@ static Size measureGroup(ShapeEvaluator &evaluator, Operation *op) {
   return evaluator.max(evaluator.div(heads, evaluator.max(keyHeads, 1)), 1);
 }
 
-static constexpr Quantity kWindowSize{"'block_size'"},
-    kWindowStride{"'stride'"}, kSelectSize{"'select_size'"},
+static constexpr Quantity kSelectSize{"'select_size'"},
     kSelectCount{"'select_count'"};
 static constexpr Quantity kQueryRows{"the rows of 'q'",
                                      measureAttention<&AttentionView::q, 0>};
@@ -93,14 +84,14 @@ AscendSupport CompressAttentionOp::getAscendSupport() {
       [](ShapeEvaluator &evaluator, Operation *op) {
         return cast<CompressAttentionOp>(op).getLens()
                    ? 0
-                   : measureOperand<1, 0>(evaluator, op);
+                   : measureAttention<&AttentionView::k, 0>(evaluator, op);
       }};
   return onTrainingChips(
-      withHeadSizes(768, {{kWindowStride, Limit::MultipleOf, 16},
-                          {kWindowStride, Limit::AtMost, 64},
-                          {kWindowSize, Limit::MultipleOf, kWindowStride},
-                          {kWindowSize, Limit::AtMost, kSelectSize},
-                          {kSelectSize, Limit::MultipleOf, kWindowStride},
+      withHeadSizes(768, {{kStride, Limit::MultipleOf, 16},
+                          {kStride, Limit::AtMost, 64},
+                          {kBlockSize, Limit::MultipleOf, kStride},
+                          {kBlockSize, Limit::AtMost, kSelectSize},
+                          {kSelectSize, Limit::MultipleOf, kStride},
                           // The tiling reads it through a `char`.
                           {kSelectSize, Limit::AtMost, 112},
                           {kSelectCount, Limit::AtMost, 32},
@@ -145,35 +136,4 @@ AscendSupport WindowAttentionOp::getAscendSupport() {
 
 AscendSupport WindowAttentionGradOp::getAscendSupport() {
   return onTrainingChips(getFlashLimits(512));
-}
-
-AscendSupport CompressWithCacheOp::getAscendSupport() {
-  static constexpr Quantity heads{"the number of heads", measureOperand<0, 2>};
-  static constexpr Quantity headSize{"the head size", measureOperand<0, 3>};
-  static constexpr Quantity sequences{"the entries of 'lens'",
-                                      measureOperand<4, 0>};
-  static constexpr Quantity pageSize{"the page size", measureOperand<0, 1>};
-  static constexpr Quantity elements{
-      "the number of elements of 'cache'",
-      [](ShapeEvaluator &evaluator, Operation *) {
-        const std::optional<Shape> &shape = evaluator.getResults()[0].shape;
-        return shape ? evaluator.product(*shape) : Size();
-      }};
-  static constexpr Quantity manyHeads{
-      "the number of heads, if above 50,",
-      [](ShapeEvaluator &evaluator, Operation *op) {
-        Size count = heads.measure(evaluator, op);
-        return evaluator.select(evaluator.atMost(count, 50), 0, count);
-      }};
-  return onTrainingChips({{kWindowSize, Limit::MultipleOf, 16},
-                          {kWindowSize, Limit::AtMost, 64},
-                          {kWindowStride, Limit::MultipleOf, 16},
-                          {kWindowStride, Limit::AtMost, kWindowSize},
-                          {heads, Limit::AtMost, 64},
-                          {manyHeads, Limit::MultipleOf, 2},
-                          {headSize, Limit::MultipleOf, 16},
-                          {headSize, Limit::AtMost, 256},
-                          {pageSize, Limit::MultipleOf, 8},
-                          {elements, Limit::AtMost, UINT32_MAX},
-                          {sequences, Limit::AtMost, 2048}});
 }

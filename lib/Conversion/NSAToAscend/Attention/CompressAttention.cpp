@@ -51,11 +51,11 @@ static void launchCompressAttention(const AttentionProblem &problem,
   int64_t keysPerBlock = choice.selectSize / keys.stride;
   int64_t leadingKeys = choice.isShifted ? 0 : 1;
   int64_t count = std::max<int64_t>(choice.selectCount, 1);
-  auto countKeys = [&](const QueriedSequence &sequence) {
+  auto countKeys = [&](const AttentionSequence &sequence) {
     Size blocks =
-        host.countGroups(host.add(sequence.rows, leadingKeys), keysPerBlock);
-    blocks =
-        host.max(blocks, host.countGroups(sequence.tokens, choice.selectSize));
+        host.countGroups(host.add(sequence.keys, leadingKeys), keysPerBlock);
+    blocks = host.max(blocks, host.countGroups(problem.countTokens(sequence),
+                                               choice.selectSize));
     return host.mul(host.max(blocks, count), keysPerBlock);
   };
   KernelBatch batch(problem, {true, leadingKeys, countKeys});
@@ -113,16 +113,15 @@ void CompressAttentionOp::lowerToAscend(HostCodeBuilder &host, Adaptor,
 }
 
 /// CANN has no gradient of its own for this branch.
-void CompressAttentionGradOp::lowerToAscend(HostCodeBuilder &host,
-                                            Adaptor operands,
+void CompressAttentionGradOp::lowerToAscend(HostCodeBuilder &host, Adaptor,
                                             ArrayRef<DeviceResult> results) {
   AttentionProblem problem(host, *this);
   constexpr int64_t leadingKeys = 1;
-  auto countKeys = [&](const QueriedSequence &sequence) {
-    return host.add(sequence.rows, leadingKeys);
+  auto countKeys = [&](const AttentionSequence &sequence) {
+    return host.add(sequence.keys, leadingKeys);
   };
   KernelBatch batch(problem, {true, leadingKeys, countKeys});
-  KernelGradient tensors(problem, batch, operands.getOperands(), results);
+  KernelGradient tensors(problem, batch, results);
   DeviceView hidden = hideFutureWindows(problem, batch, leadingKeys);
   launchFlashGradient(problem, batch, tensors, FlashMask::full(hidden),
                       seesWindow(problem, batch).at(2, 0));

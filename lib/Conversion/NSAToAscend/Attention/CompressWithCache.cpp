@@ -43,7 +43,5 @@ void CompressWithCacheOp::lowerToAscend(HostCodeBuilder &host, Adaptor operands,
        lengths,
        DeviceView::ofArray(host, pages, host.mul(writers, columns), i32)
            .reshape({writers, columns}),
-       getBlockSize(), getStride(), x.getSize(1),
-       cache.reshape({host.product(cache.getSizes().drop_back(2)), x.getSize(2),
-                      x.getSize(3)})});
+       getBlockSize(), getStride(), x.getSize(1), cache.mergeLeading(2)});
 }

@@ -11,16 +11,16 @@ QueryList::QueryList(const AttentionProblem &problem, Filter filter)
     : problem(problem), host(problem.host), positions(host.createArray()),
       sequences(host.createArray()), firstRows(host.createArray()) {
   Value places = host.createArray();
-  auto addSequence = [&](const QueriedSequence &sequence, const Shape &before) {
-    Size first = host.sub(sequence.tokens, sequence.queries);
+  auto addSequence = [&](const AttentionSequence &sequence,
+                         const Shape &before) {
     return host.iterate(sequence.queries, before, [&](Size query, Shape state) {
-      Size position = host.add(first, query);
+      Size position = host.add(sequence.firstPosition, query);
       Condition isListed = filter ? filter(position) : true;
       host.b.branch(isListed, [&] {
         host.append(places, state[0]);
         host.append(positions, position);
-        host.append(sequences, sequence.index);
-        host.append(firstRows, sequence.firstRow);
+        host.append(sequences, sequence.number);
+        host.append(firstRows, sequence.firstKey);
       });
       return Shape{
           host.add(state[0], 1),
@@ -47,7 +47,7 @@ QueryList::mapPositions(function_ref<Size(const Size &)> entry) const {
 }
 
 DeviceView QueryList::getPages() const {
-  return gatherRows({host, host.getDeviceOperand(*problem.op.pages)},
+  return gatherRows({host, *problem.op.pages},
                     DeviceView::ofArray(host, sequences, rows.count));
 }
 
@@ -86,7 +86,7 @@ static Condition isMultiple(HostCodeBuilder &host, const Size &size,
 /// A pool as the kernels take it, with the heads of a row side by side.
 static DeviceView mergeHeads(const AttentionProblem &problem, OpOperand *pool) {
   HostCodeBuilder &host = problem.host;
-  DeviceView view(host, host.getDeviceOperand(*pool));
+  DeviceView view(host, *pool);
   return view.reshape({view.getSize(0), view.getSize(1),
                        host.product(view.getSizes().take_back(2))});
 }
@@ -167,8 +167,7 @@ void nsa::decode(SelectedAttentionOp op, const AttentionProblem &problem,
   auto launch = [&](const QueryList &queries) {
     DeviceView result(host, results[0]), out = queries.rows.allocateFor(result);
     DeviceView q = queries.rows.pack(problem.q);
-    DeviceView blocks =
-        queries.rows.pack({host, host.getDeviceOperand(*problem.op.blocks)});
+    DeviceView blocks = queries.rows.pack({host, *problem.op.blocks});
     DeviceView pages = convertElements(queries.getPages(), host.b.getI32Type());
     Value ones = queries.listPositions([](const Size &) { return 1; });
     Value lengths =

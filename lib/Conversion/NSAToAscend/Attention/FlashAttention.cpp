@@ -15,15 +15,12 @@ void nsa::launchFlashGradient(const AttentionProblem &problem,
                               const KernelGradient &tensors,
                               const FlashMask &mask,
                               const DeviceView &hasKeys) {
-  // The batch may have more of both than the op.
+  // With zeros for earlier tokens, the batch has more queries than the op.
   HostCodeBuilder &host = problem.host;
-  host.require(
-      host.allOf({host.atMost(batch.sequences, kMaxFlashSequences),
-                  host.atMost(batch.queries.total, kMaxFlashQueries)}),
-      "on Ascend, expected its gradient to take at most {} sequences or "
-      "blocks and {} tokens, but found {} and {}",
-      {kMaxFlashSequences, kMaxFlashQueries, batch.sequences,
-       batch.queries.total});
+  host.require(host.atMost(batch.queries.total, kMaxFlashQueries),
+               "on Ascend, expected at most {} tokens in the sequences that "
+               "have queries, but found {}",
+               {kMaxFlashQueries, batch.queries.total});
   auto [max, sum] = batch.getStatistics(tensors.lse, hasKeys, /*isSlabs=*/true);
   callOperator(host, "FlashAttentionUnpaddingScoreGrad",
                {tensors.q, tensors.k, tensors.v, tensors.dy, mask.mask, max,
@@ -50,12 +47,11 @@ void WindowAttentionOp::lowerToAscend(HostCodeBuilder &host, Adaptor,
                        {host, results[1]}, -kInfinity);
 }
 
-void WindowAttentionGradOp::lowerToAscend(HostCodeBuilder &host,
-                                          Adaptor operands,
+void WindowAttentionGradOp::lowerToAscend(HostCodeBuilder &host, Adaptor,
                                           ArrayRef<DeviceResult> results) {
   AttentionProblem problem(host, *this);
   KernelBatch batch(problem, getBandLayout());
-  KernelGradient tensors(problem, batch, operands.getOperands(), results);
+  KernelGradient tensors(problem, batch, results);
   if (getWindow() > 1) {
     launchFlashGradient(problem, batch, tensors,
                         FlashMask::band(host, getWindow()));

@@ -21,11 +21,10 @@ static DeviceView locateRows(const QueryList &queries, const DeviceView &rows) {
       DeviceView::tabulate(host, table.getSize(0), [&](const Size &query) {
         return host.mul(query, table.getSize(1));
       }).permute({0, -1, -1});
-  DeviceView pageSize = uploadSize(host, host.max(problem.pageSize, 1));
+  DeviceView pageSize = uploadSize(host, problem.pageSize);
   DeviceView column = applyOperator("FloorDivide", {rows, pageSize});
   DeviceView page = convertElements(
-      gatherRows(table.reshape(host.product(table.getSizes())), column + start),
-      rows.getElementType());
+      gatherRows(table.mergeLeading(), column + start), rows.getElementType());
   return (page - column) * pageSize + rows;
 }
 
@@ -49,8 +48,7 @@ static DeviceView attendToRows(const QueryList &list, const DeviceView &rows,
   Type f32 = host.b.getF32Type();
   Size keys = places.getSize(2), groups = host.mul(queries, problem.keyHeads);
   auto gather = [&](const DeviceView &pool) {
-    Size all = host.mul(pool.getSize(0), problem.keyHeads);
-    return gatherRows(pool.reshape({all, pool.getSize(2)}), places);
+    return gatherRows(pool.mergeLeading(1), places);
   };
   DeviceView q = list.rows.pack(problem.q).reshape(
       {groups, problem.group, problem.headSize});
@@ -152,8 +150,7 @@ void nsa::gatherSelectedAttention(const QueryList &queries,
   int64_t size = problem.op.keys.selectSize;
   DeviceView position = queries.mapPositions([](const Size &t) { return t; });
   DeviceView blocks = convertElements(
-      queries.rows.pack({host, host.getDeviceOperand(*problem.op.blocks)}),
-      position.getElementType());
+      queries.rows.pack({host, *problem.op.blocks}), position.getElementType());
   // A skipped block starts in the future, and is too small to overflow.
   DeviceView own =
       queries.mapPositions([&](const Size &t) { return host.div(t, size); });

@@ -27,18 +27,18 @@ KernelBatch::KernelBatch(const AttentionProblem &problem,
   bool padsQueries = hasQueryList && layout.countsFromFirstToken;
 
   enum { kQueries, kQueryEnd, kKeys, kKeyEnd, kMostQueries, kMostKeys, kCount };
-  auto addSequence = [&](const QueriedSequence &sequence, Shape state) {
-    Size skipped = host.sub(sequence.tokens, sequence.queries);
-    Size width = padsQueries ? sequence.tokens : sequence.queries;
-    appendRange(positions, host.sub(sequence.tokens, width), width);
+  auto addSequence = [&](const AttentionSequence &sequence, Shape state) {
+    const Size &skipped = sequence.firstPosition;
+    Size width = padsQueries ? problem.countTokens(sequence) : sequence.queries;
+    appendRange(positions, padsQueries ? 0 : skipped, width);
     appendRange(queryRows, host.add(state[kQueryEnd], skipped),
                 sequence.queries);
     addSlab(state[kQueryEnd], width);
 
     Size first =
         hasQueryList ? problem.op.keys.getVisibleRows(host, skipped).first : 0;
-    Size rows = host.sub(sequence.rows, first);
-    host.b.repeat(first, sequence.rows, [&](const Size &row) {
+    Size rows = host.sub(sequence.keys, first);
+    host.b.repeat(first, sequence.keys, [&](const Size &row) {
       host.append(opKeyRows, problem.locateRow(sequence, row));
     });
     appendRange(keyRows, host.add(state[kKeyEnd], layout.leadingKeys), rows);
@@ -85,14 +85,16 @@ KernelBatch KernelBatch::cutIntoBlocks(int64_t size) const {
   for (Value *array :
        {&cut.queryEnds, &cut.keyEnds, &cut.slabStarts, &cut.slabWidths})
     *array = host.createArray();
-  problem.forEachSequence({0}, [&](const QueriedSequence &sequence, Shape row) {
+  auto cutSequence = [&](const AttentionSequence &sequence, Shape row) {
+    Size tokens = problem.countTokens(sequence);
     auto addBlock = [&](const Size &token) {
       cut.addSlab(host.add(row[0], token),
-                  host.min(host.sub(sequence.tokens, token), size));
+                  host.min(host.sub(tokens, token), size));
     };
-    host.b.repeat(0, sequence.tokens, addBlock, size);
-    return Shape{host.add(row[0], sequence.tokens)};
-  });
+    host.b.repeat(0, tokens, addBlock, size);
+    return Shape{host.add(row[0], tokens)};
+  };
+  problem.forEachSequence({0}, cutSequence);
   cut.sequences = host.div(keys.total, size);
   host.b.repeat(0, cut.sequences, [&](const Size &block) {
     host.append(cut.keyEnds, host.mul(host.add(block, 1), size));
@@ -127,8 +129,8 @@ DeviceView KernelBatch::getLogSum(const DeviceView &max, const DeviceView &sum,
   DeviceView lse = max.at(2, 0) + applyOperator("Log", sum.at(2, 0));
   if (!isSlabs)
     return lse;
-  DeviceView list = lse.reshape(host.product(lse.getSizes()));
-  return gatherRows(list, locateInSlabs());
+  DeviceView places = locateInSlabs();
+  return gatherRows(lse.mergeLeading(), places);
 }
 
 std::pair<DeviceView, DeviceView>
@@ -152,19 +154,18 @@ KernelBatch::getStatistics(DeviceView lse, const DeviceView &hasKeys,
 
 KernelGradient::KernelGradient(const AttentionProblem &problem,
                                const KernelBatch &batch,
-                               ValueRange deviceOperands,
                                ArrayRef<DeviceResult> opResults)
     : batch(batch) {
   HostCodeBuilder &host = problem.host;
-  auto packOperand = [&](unsigned index) {
-    return batch.queries.pack({host, deviceOperands[index]});
+  auto packRows = [&](Value operand) {
+    return batch.queries.pack({host, host.getDeviceOperand(operand)});
   };
-  dy = packOperand(0);
+  dy = packRows(problem.op.dy);
   q = batch.queries.pack(problem.q);
   k = batch.keys.pack(problem.k);
   v = batch.keys.pack(problem.v);
-  out = packOperand(4);
-  lse = packOperand(5);
+  out = packRows(problem.op.out);
+  lse = packRows(problem.op.lse);
   for (auto [index, result] : llvm::enumerate(opResults)) {
     results.emplace_back(host, result);
     gradients.push_back(

@@ -11,12 +11,12 @@ namespace mlir::nsa {
 /// What a kernel needs of each sequence.
 struct KernelLayout {
   /// Whether the kernel takes a query's place in its sequence for its position.
-  /// Queries of zeros then stand in for the tokens that are none.
+  /// Queries of zeros then stand in for the tokens before the first query.
   bool countsFromFirstToken = true;
   /// The rows of zeros before the keys.
   int64_t leadingKeys = 0;
   /// The rows that the kernel wants in all. If null, it wants no padding.
-  function_ref<Size(const QueriedSequence &)> countKeys = nullptr;
+  function_ref<Size(const AttentionSequence &)> countKeys = nullptr;
 };
 
 /// The sequences that have queries, side by side and without pages.
@@ -63,7 +63,7 @@ private:
 /// The operands and results of a gradient op, in a kernel's form.
 struct KernelGradient {
   KernelGradient(const AttentionProblem &problem, const KernelBatch &batch,
-                 ValueRange deviceOperands, ArrayRef<DeviceResult> results);
+                 ArrayRef<DeviceResult> results);
   /// Moves `dq`, `dk` and `dv` to the op's results.
   void unpack() const;
 

@@ -4,33 +4,27 @@
 #define LIB_CONVERSION_NSATOASCEND_ATTENTION_PROBLEM_H
 
 #include "Conversion/NSAToAscend/DeviceView.h"
-#include "Dialect/NSA/Shape/Attention.h"
+#include "Conversion/NSAToLinalg/AttentionSequences.h"
 
 namespace mlir::nsa {
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-/// A sequence that has queries.
-struct QueriedSequence {
-  /// Its place in `lens`.
-  Size index;
-  Size tokens, queries;
-  /// Its rows of `k` and `v`, and where they begin if there are no pages.
-  Size rows, firstRow;
-};
-
 /// Any of the six attention ops.
-struct AttentionProblem {
+struct AttentionProblem : AttentionSequences {
   template <typename OpT>
   AttentionProblem(HostCodeBuilder &host, OpT op)
       : AttentionProblem(host, AttentionView(op, host)) {}
   AttentionProblem(HostCodeBuilder &host, const AttentionView &op);
 
-  using SequenceStep = function_ref<Shape(const QueriedSequence &, Shape)>;
+  using SequenceStep = function_ref<Shape(const AttentionSequence &, Shape)>;
   /// Passes `state` through `step` for each sequence that has queries.
   Shape forEachSequence(const Shape &state, SequenceStep step) const;
+  Size countTokens(const AttentionSequence &sequence) const {
+    return host.add(sequence.firstPosition, sequence.queries);
+  }
   /// Where row `row` of `sequence` is in `k` and `v`.
-  Size locateRow(const QueriedSequence &sequence, const Size &row) const;
+  Size locateRow(const AttentionSequence &sequence, const Size &row) const;
   /// [queries, H, ...] as [queries, N, H / N, ...].
   DeviceView groupHeads(const DeviceView &x) const;
   bool hasPositiveScale() const {
@@ -40,12 +34,8 @@ struct AttentionProblem {
   Condition isDecoding() const;
 
   HostCodeBuilder &host;
-  AttentionView op;
   /// `k` and `v` are [rows, N, size], with the pages of a pool merged.
   DeviceView q, k, v;
-  /// H, N, H / N, D and Dv.
-  Size heads, keyHeads, group, headSize, valueSize;
-  Size sequences = 1, pageSize;
   /// An f64.
   Value scale;
 };

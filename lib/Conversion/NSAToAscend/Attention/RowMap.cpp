@@ -5,12 +5,6 @@
 using namespace mlir;
 using namespace mlir::nsa;
 
-static DeviceView allocateRows(const DeviceView &model, const Size &rows) {
-  Shape shape(model.getSizes());
-  shape.front() = rows;
-  return DeviceView::allocate(model.getHost(), model.getElementType(), shape);
-}
-
 static DeviceView pickRows(const DeviceView &x, const DeviceView &rows,
                            const Size &count) {
   return rows ? gatherRows(x, rows) : x.slice(0, 0, count);
@@ -20,14 +14,14 @@ DeviceView RowMap::pack(const DeviceView &tensor) const {
   DeviceView picked = pickRows(tensor, opRows, count);
   if (!kernelRows)
     return picked;
-  DeviceView packed = allocateRows(tensor, total);
+  DeviceView packed = tensor.allocateRows(total);
   packed.fill(0);
   scatterRows(picked, kernelRows, packed);
   return packed;
 }
 
 DeviceView RowMap::allocateFor(const DeviceView &result) const {
-  return opRows || kernelRows ? allocateRows(result, total)
+  return opRows || kernelRows ? result.allocateRows(total)
                               : result.slice(0, 0, count);
 }
 

@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conversion/NSAToAscend/Attention/AttentionLimits.h"
 #include "Conversion/NSAToAscend/Attention/Blocks.h"
 #include "Conversion/NSAToAscend/Attention/Decoding.h"
 #include "Conversion/NSAToAscend/Attention/FlashAttention.h"
@@ -48,18 +49,17 @@ SelectedBatch::SelectedBatch(const AttentionProblem &problem, bool isCausal)
     : problem(problem), host(problem.host),
       selectSize(problem.op.keys.selectSize),
       count(host.getOperandShape(*problem.op.blocks).back()),
-      batch(problem, {true, 0, [&](const QueriedSequence &sequence) {
-                        Size all =
-                            host.countGroups(sequence.tokens, selectSize);
+      batch(problem, {true, 0, [&](const AttentionSequence &sequence) {
+                        Size all = host.countGroups(
+                            problem.countTokens(sequence), selectSize);
                         if (isCausal)
                           all = host.max(host.add(all, 1), count);
                         return host.mul(all, selectSize);
                       }}) {
   own = batch.mapPositions(
       [&](const Size &t) { return host.div(t, selectSize); });
-  blocks = convertElements(
-      batch.queries.pack({host, host.getDeviceOperand(*problem.op.blocks)}),
-      own.getElementType());
+  blocks = convertElements(batch.queries.pack({host, *problem.op.blocks}),
+                           own.getElementType());
   mask = getCausalMask(host);
 }
 
@@ -135,6 +135,10 @@ static void launchOwnBlocks(const SelectedBatch &selected,
   const AttentionProblem &problem = selected.problem;
   HostCodeBuilder &host = problem.host;
   KernelBatch blocks = selected.batch.cutIntoBlocks(selected.selectSize);
+  host.require(host.atMost(blocks.sequences, kMaxFlashSequences),
+               "on Ascend, expected at most {} blocks in all sequences "
+               "together, but found {}",
+               {kMaxFlashSequences, blocks.sequences});
   // A block that is listed n times has n times the probabilities.
   DeviceView times = selected.countEntries(
       applyComparison("EqTensor", selected.blocks, selected.own));
@@ -173,21 +177,19 @@ static void launchEachPlace(const SelectedBatch &selected,
 /// The kernel's causal mask is right only at the paper's sizes, and only if an
 /// early query lists blocks 0, 1, 2 and so on, and a later one no future block.
 /// A regular list is like that once each -1 is replaced by its place.
-void SelectedAttentionGradOp::lowerToAscend(HostCodeBuilder &host,
-                                            Adaptor operands,
+void SelectedAttentionGradOp::lowerToAscend(HostCodeBuilder &host, Adaptor,
                                             ArrayRef<DeviceResult> results) {
   AttentionProblem problem(host, *this);
   Condition takesOneLaunch = false;
   if (host.hasRegularBlocks() && getSelectSize() == 64 &&
       problem.hasPositiveScale())
     takesOneLaunch = host.allOf(
-        {host.equal(host.getSize(operands.getBlocks(), 2), 16),
+        {host.equal(host.getOperandShape(getBlocksMutable())[2], 16),
          host.atMost(problem.group, 16), host.atMost(problem.headSize, 192),
          host.atMost(problem.valueSize, 128)});
   auto lower = [&](bool isOneLaunch) {
     SelectedBatch selected(problem, /*isCausal=*/isOneLaunch);
-    KernelGradient tensors(problem, selected.batch, operands.getOperands(),
-                           results);
+    KernelGradient tensors(problem, selected.batch, results);
     if (isOneLaunch) {
       DeviceView places = DeviceView::iota(host, selected.count);
       DeviceView isVisible = areVisible(selected.blocks, selected.own);

@@ -5,6 +5,8 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Support/DebugStringHelper.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
@@ -43,12 +45,14 @@ static StringRef findDirectOperator(Operation *op, Type operand) {
       .Case("arith.divf", "Div")
       .Case("arith.negf", "Neg")
       .Case("math.absf", "Abs")
+      .Case("math.cos", "Cos")
       .Case("math.erf", "Erf")
       .Case("math.exp", "Exp")
       .Case("math.log", "Log")
       .Case("math.powf", "PowTensorTensor")
       .Case("math.roundeven", "Round")
       .Case("math.rsqrt", "Rsqrt")
+      .Case("math.sin", "Sin")
       .Case("math.sqrt", "Sqrt")
       .Case("math.tanh", "Tanh")
       .Default("");
@@ -94,6 +98,15 @@ bool nsa::hasElementwiseOperator(Operation *op) {
     return isDeviceNumber(operand);
   return !ascend::getDataTypeName(operand).empty() &&
          !findDirectOperator(op, operand).empty();
+}
+
+std::string nsa::describeMissingOperator(Operation *op) {
+  auto types = llvm::map_range(op->getOperandTypes(), [](Type type) {
+    return debugString(getElementTypeOrSelf(type));
+  });
+  return ("aclnn has no operator for '" + op->getName().getStringRef() +
+          "' on (" + llvm::join(types, ", ") + ")")
+      .str();
 }
 
 static DeviceView applyActivation(StringRef kind, const DeviceView &x) {

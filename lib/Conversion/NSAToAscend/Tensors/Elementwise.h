@@ -11,7 +11,10 @@ namespace mlir::nsa {
 /// types. The op may be on tensors, or on scalars in the body of a linalg op.
 bool hasElementwiseOperator(Operation *op);
 
-/// Queues that operator.
+/// The words for an op of which that is not true.
+std::string describeMissingOperator(Operation *op);
+
+/// Queues the operator of `op`.
 DeviceView applyElementwise(Operation *op, ArrayRef<DeviceView> operands);
 
 /// The one value of all elements of `tensor`, or null if none is known.

@@ -52,12 +52,7 @@ std::string nsa::findObstacle(linalg::LinalgOp op) {
   for (Operation &inner : op.getBlock()->without_terminator())
     if (!isa<arith::ConstantOp, linalg::IndexOp>(inner) &&
         !hasElementwiseOperator(&inner))
-      return "aclnn has no operator for '" +
-             inner.getName().getStringRef().str() + "' on (" +
-             llvm::join(
-                 llvm::map_range(inner.getOperandTypes(), debugString<Type>),
-                 ", ") +
-             ") in its body";
+      return describeMissingOperator(&inner) + " in its body";
   for (Operation &inner : *op.getBlock())
     for (Type type : inner.getOperandTypes())
       if (ascend::getDataTypeName(type).empty())

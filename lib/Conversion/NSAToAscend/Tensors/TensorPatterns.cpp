@@ -37,7 +37,7 @@ static Value splat(HostCodeBuilder &host, OpFoldResult element, Type type,
         .toTensor();
   }
   DeviceView tensor = DeviceView::allocate(host, elementType, shape);
-  DeviceView list = tensor.reshape(host.product(shape));
+  DeviceView list = tensor.mergeLeading();
   auto constant = dyn_cast<Attribute>(element);
   if (constant == host.b.getZeroAttr(elementType))
     list.fill(0);
@@ -121,6 +121,16 @@ static Value lower(HostCodeBuilder &host, tensor::ExtractOp,
       type, host.getStream(), operands.getTensor(), host.b.index(position));
 }
 
+static Value lower(HostCodeBuilder &host, tensor::InsertOp,
+                   tensor::InsertOp::Adaptor operands, Type) {
+  Value result = host.makeWritable(operands.getDest());
+  DeviceView element(host, result);
+  for (Value index : operands.getIndices())
+    element = element.at(0, index);
+  element.assign(DeviceView::ofScalar(host, operands.getScalar()));
+  return result;
+}
+
 static Value lower(HostCodeBuilder &host, tensor::FromElementsOp,
                    tensor::FromElementsOp::Adaptor operands, Type type) {
   return host.create<ascend::UploadOp>(type, host.getStream(),
@@ -161,8 +171,7 @@ static Value lower(HostCodeBuilder &host, tensor::ExtractSliceOp op,
 
 static Value lower(HostCodeBuilder &host, tensor::InsertSliceOp op,
                    tensor::InsertSliceOp::Adaptor operands, Type) {
-  Value result =
-      host.create<ascend::WritableOp>(host.getStream(), operands.getDest());
+  Value result = host.makeWritable(operands.getDest());
   DeviceView slice = cutSlice(host, op, operands, {host, result});
   slice.assign({host, operands.getSource(), slice.getSizes()});
   return result;
@@ -231,9 +240,9 @@ struct OpList {
 using LoweredOps =
     OpList<arith::ConstantOp, arith::SelectOp, tensor::CastOp,
            tensor::CollapseShapeOp, tensor::ConcatOp, tensor::ExtractSliceOp,
-           tensor::InsertSliceOp, tensor::DimOp, tensor::EmptyOp,
-           tensor::ExpandShapeOp, tensor::ExtractOp, tensor::FromElementsOp,
-           tensor::RankOp, tensor::SplatOp>;
+           tensor::InsertOp, tensor::InsertSliceOp, tensor::DimOp,
+           tensor::EmptyOp, tensor::ExpandShapeOp, tensor::ExtractOp,
+           tensor::FromElementsOp, tensor::RankOp, tensor::SplatOp>;
 } // namespace
 
 void nsa::populateTensorToAscendPatterns(const TypeConverter &converter,

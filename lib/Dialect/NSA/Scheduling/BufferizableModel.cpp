@@ -26,15 +26,6 @@ using namespace mlir;
 using namespace mlir::bufferization;
 using namespace mlir::nsa;
 
-/// The operand whose buffer becomes that of the op's only result, or null.
-static OpOperand *getUpdatedOperand(Operation *op) {
-  if (auto fill = dyn_cast<FillDiagonalV2Op>(op))
-    return &fill.getXMutable();
-  if (auto update = dyn_cast<CompressWithCacheOp>(op))
-    return &update.getCacheMutable();
-  return nullptr;
-}
-
 static FailureOr<BufferLikeType>
 getResultBufferType(Value result, const BufferizationOptions &options,
                     const BufferizationState &state,

@@ -1,7 +1,10 @@
 //===- fail-each-call.cpp - A host whose CANN calls fail in turn ----------===//
 //
-// Loads a library with the entries of @main of failures.mlir, and prints the
-// name of each call that it made to fail.
+// Usage: fail-each-call LIBRARY [STEP]
+//
+// The library has the entries of @main of failures.mlir, or of a function like
+// it. Every STEP-th call is made to fail, unless NSA_TEST_ALL asks for each.
+// The names of those calls are printed.
 //
 //===----------------------------------------------------------------------===//
 
@@ -112,7 +115,7 @@ static const char *failCall(int64_t n, Enter enter) {
   if (failedCall) {
     std::string text = std::string(": error: ") + failedCall + " failed";
     expect(std::strstr(error.message, text.c_str()), "the call's name");
-    expect(std::strstr(error.message, "failures.mlir:"), "a location");
+    expect(std::strstr(error.message, ".mlir:"), "a location");
   }
   return failedCall;
 }
@@ -190,8 +193,10 @@ static const char *failQueueing(void *library, int64_t n) {
 }
 
 int main(int argc, char **argv) {
-  void *library = argc == 2 ? dlopen(argv[1], RTLD_NOW) : nullptr;
+  void *library = argc >= 2 ? dlopen(argv[1], RTLD_NOW) : nullptr;
   expect(library, "a library");
+  const char *testsAll = std::getenv("NSA_TEST_ALL");
+  int64_t step = argc > 2 && !(testsAll && *testsAll) ? std::stoi(argv[2]) : 1;
   aclInit(nullptr);
   aclrtSetDevice(0);
   testBadArguments(findEntry<NSAAscendEntry>(library, "nsa_ascend_main"));
@@ -201,7 +206,7 @@ int main(int argc, char **argv) {
                             std::pair("enqueue", &failQueueing<Enqueue>),
                             std::pair("release", &failQueueing<Release>)}) {
     std::set<std::string> failedCalls;
-    for (int64_t n = 1;; ++n) {
+    for (int64_t n = 1;; n += step) {
       const char *failedCall = fail(library, n);
       expect(nsaStandInCountRefusals() == 0, "no misuse of CANN");
       expect(nsaStandInCountLiveObjects() == 0, "no leak");

@@ -4,6 +4,7 @@
 
 #include "aclnnop/aclnn_abs.h"
 #include "aclnnop/aclnn_add.h"
+#include "aclnnop/aclnn_cos.h"
 #include "aclnnop/aclnn_div.h"
 #include "aclnnop/aclnn_eq_tensor.h"
 #include "aclnnop/aclnn_erf.h"
@@ -23,6 +24,7 @@
 #include "aclnnop/aclnn_round.h"
 #include "aclnnop/aclnn_rsqrt.h"
 #include "aclnnop/aclnn_s_where.h"
+#include "aclnnop/aclnn_sin.h"
 #include "aclnnop/aclnn_sqrt.h"
 #include "aclnnop/aclnn_sub.h"
 #include "aclnnop/aclnn_tanh.h"
@@ -78,10 +80,12 @@ void nsa_stand_in::planUnary(Plan &plan, const aclTensor *self, Types types,
     });                                                                        \
   }
 
+NSA_DEFINE_UNARY(aclnnCos, kFloats, std::cos(x))
 NSA_DEFINE_UNARY(aclnnErf, kFloats | typeSet(ACL_INT64, ACL_BOOL), std::erf(x))
 NSA_DEFINE_UNARY(aclnnExp, kFloats | typeSet(ACL_INT64, ACL_BOOL), std::exp(x))
 NSA_DEFINE_UNARY(aclnnLog, kCommonTypes, std::log(x))
 NSA_DEFINE_UNARY(aclnnRsqrt, kCommonTypes, 1 / std::sqrt(x))
+NSA_DEFINE_UNARY(aclnnSin, kCommonTypes, std::sin(x))
 NSA_DEFINE_UNARY(aclnnSqrt, kCommonTypes, std::sqrt(x))
 NSA_DEFINE_UNARY(aclnnTanh, kCommonTypes & ~typeSet(ACL_DOUBLE), std::tanh(x))
 
@@ -105,8 +109,16 @@ NSA_DEFINE_UNARY_OF_SAME_TYPE(aclnnRound, kFloats | kIndices,
 //===----------------------------------------------------------------------===//
 
 namespace {
-enum class Binary { Arithmetic, Division, Comparison, Logic };
+enum class Binary { Arithmetic, Product, Division, Comparison, Logic };
 } // namespace
+
+/// A `Number` would round the low bits of such a product away.
+static Number multiplyInt64(const Number *x) {
+  int64_t product = 0;
+  __builtin_mul_overflow(static_cast<int64_t>(x[0]), static_cast<int64_t>(x[1]),
+                         &product);
+  return product;
+}
 
 /// Returns the type in which it computes.
 static aclDataType planBinary(Plan &plan, Binary kind, const aclTensor *self,
@@ -122,7 +134,9 @@ static aclDataType planBinary(Plan &plan, Binary kind, const aclTensor *self,
     type = ACL_FLOAT;
   expectValid(kind == Binary::Comparison || canCast(type, result.type),
               "the promoted type cannot be cast to that of the result");
-  planElementwise(plan, {lhs, rhs}, type, result, formula);
+  bool wraps = kind == Binary::Product && type == ACL_INT64;
+  planElementwise(plan, {lhs, rhs}, type, result,
+                  wraps ? multiplyInt64 : formula);
   return type;
 }
 
@@ -135,7 +149,7 @@ static aclDataType planBinary(Plan &plan, Binary kind, const aclTensor *self,
     });                                                                        \
   }
 
-NSA_DEFINE_BINARY(aclnnMul, Arithmetic, kCommonTypes, x[0] * x[1])
+NSA_DEFINE_BINARY(aclnnMul, Product, kCommonTypes, x[0] * x[1])
 NSA_DEFINE_BINARY(aclnnDiv, Division, kCommonTypes, x[0] / x[1])
 NSA_DEFINE_BINARY(aclnnFloorDivide, Arithmetic, kCommonTypes,
                   std::floor(x[0] / x[1]))

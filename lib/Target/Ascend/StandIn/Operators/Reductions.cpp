@@ -36,10 +36,14 @@ static void planReduction(Plan &plan, View x, const Sizes &dims, bool keepsDims,
     Cursor cursor(x);
     y.generate([&] {
       Number total = neutral;
-      for (int64_t i = 0; i < terms; ++i)
+      for (int64_t i = 0; i < terms; ++i) {
         total =
             combine(total, x.type == y.type ? cursor.load()
                                             : convert(cursor.load(), y.type));
+        // The sum must wrap around before a `Number` would round it.
+        if (y.type == ACL_INT64)
+          total = convert(total, y.type);
+      }
       return total;
     });
   };
