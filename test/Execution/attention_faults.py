@@ -16,7 +16,7 @@ from nsa_testing.attention_ops import (
 from nsa_testing.program import spell
 from nsa_testing.selection import Checks
 from nsa_testing.tensors import F32, I32, I64, Tensor, tensor_type
-from nsa_testing.thinning import thinned
+from nsa_testing.thinning import sample, thinned
 from nsa_testing.tools import ToolError, nsa_run
 
 LARGEST = 2**63 - 1
@@ -139,13 +139,20 @@ for op, element, entry in ((SELECTED, I32, -2), (SELECTED.gradient(), I64, -(2**
     fault("blocks negative", op, operands_of(op, blocks=blocks), "blocks", entry)
 
 fault("sizes windows", COMPRESS, operands_of(COMPRESS, i64(5, 7), rows=[5]), "k", 5, 3)
-fault("sizes key_rows", WINDOW, operands_of(WINDOW, rows=[11]), "k", 11, 12)
-fault("sizes value_rows", *with_shape(WINDOW, 2, 11, 2, 7), "v", 11, 12)
-fault("sizes head_size", *with_shape(WINDOW, 1, 12, 2, 9), "k|q", 9, 5)
-fault("sizes heads", *with_shape(WINDOW, 0, 12, 3, 5), "k|q", 3, 2)
-fault("sizes block_rows", *with_shape(SELECTED, 3, 11, 2, 3), "blocks", 11, 12)
-fault("sizes dy", *with_shape(WINDOW.gradient(), 0, 12, 6, 9), "dy", 9, 7)
-fault("sizes lse", *with_shape(WINDOW.gradient(), 5, 11, 6), "lse", 11, 12)
+# The verifier's tests have all of these, and the same rule makes the run-time checks.
+for label, (op, operands), words in sample(
+    (
+        ("key_rows", (WINDOW, operands_of(WINDOW, rows=[11])), ["k", 11, 12]),
+        ("value_rows", with_shape(WINDOW, 2, 11, 2, 7), ["v", 11, 12]),
+        ("head_size", with_shape(WINDOW, 1, 12, 2, 9), ["k|q", 9, 5]),
+        ("heads", with_shape(WINDOW, 0, 12, 3, 5), ["k|q", 3, 2]),
+        ("block_rows", with_shape(SELECTED, 3, 11, 2, 3), ["blocks", 11, 12]),
+        ("dy", with_shape(WINDOW.gradient(), 0, 12, 6, 9), ["dy", 9, 7]),
+        ("lse", with_shape(WINDOW.gradient(), 5, 11, 6), ["lse", 11, 12]),
+    ),
+    step=3,
+):
+    fault(f"sizes {label}", op, operands, *words)
 
 for label, slots, lens, table, words in (
     ("slots outside_cache", i32(0, 11), i64(4, 6), i32([0, 1], [2, 3]), ["slots", 11, 9]),
@@ -160,9 +167,9 @@ for label, slots, lens, table, words in (
     fault(label, CACHE, operands, *words)
 
 fault("static lens", WINDOW, operands_of(WINDOW, i64(6, 7)), "lens", 13, 12, flags=())
-for op in BRANCHES:
-    for refused in (op, op.gradient()):
-        fault("chip", refused, operands_of(refused), flags=["--target=ascend910b"])
+# No chip takes f32.
+for op in (*BRANCHES, *(branch.gradient() for branch in BRANCHES)):
+    fault("chip", op, operands_of(op), "f32", flags=["--target=ascend910b"])
 operands = [ones(5, 4, 2, 3), ones(4, 2), ones(9, 2, 3), i32(0), i64(4), i32([0])]
-fault("chip", CACHE, operands, flags=["--target=ascend910b"])
+fault("chip", CACHE, operands, "f32", flags=["--target=ascend910b"])
 checks.finish()

@@ -4,6 +4,7 @@
 from nsa_testing import attention_cases as cases
 from nsa_testing.program import Typing
 from nsa_testing.selection import Checks
+from nsa_testing.thinning import sample
 from nsa_testing.upstream import run_upstream
 
 
@@ -17,7 +18,8 @@ def static_and_fused(program):
 
 
 checks = Checks(__doc__)
-for kind in (cases.ragged_cases(), cases.query_cases(), cases.paged_cases()):
+# The definition has no tiles or vectors, for whose edges there are so many ragged cases.
+for kind in (sample(cases.ragged_cases(), 5), cases.query_cases(), cases.paged_cases()):
     checks.by_op("dynamic", dynamic, kind)
 checks.together("dynamic", dynamic, [*cases.choice_cases(), *cases.cache_cases()])
 checks.together("static", static_and_fused, cases.one_case_of_each_op())

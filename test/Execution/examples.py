@@ -9,11 +9,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from nsa_testing.ops import OP_NAMES
 from nsa_testing.tools import run_tool
-
-OPS = ("compress", "compress_grad", "gelu_grad_v2", "fill_diagonal_v2", "feeds_repeat")
-OPS += ("compress_attention", "selected_attention", "window_attention", "compress_with_cache")
-OPS += ("compress_attention_grad", "selected_attention_grad", "window_attention_grad")
 
 
 class ExamplesTest(unittest.TestCase):
@@ -21,9 +18,13 @@ class ExamplesTest(unittest.TestCase):
         os.chdir(os.environ["NSA_SOURCE_DIR"])
 
     def test_command_in_each_op_example(self):
-        for op in OPS:
+        for op in OP_NAMES:
             with self.subTest(op):
-                text = Path(f"examples/{op}.mlir").read_text().replace("\\\n//", "")
+                text = (
+                    Path(f"examples/{op.removeprefix('nsa.')}.mlir")
+                    .read_text()
+                    .replace("\\\n//", "")
+                )
                 command = shlex.split(re.search(r"// \$ (.*)", text)[1])
                 self.assertIn("--expect", command)
                 run_tool(*command)

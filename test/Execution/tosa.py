@@ -215,6 +215,6 @@ def faults_of_attention():
             yield from check_attention(ends, mode)
 
 
-FAMILIES = (elementwise, reductions, layouts, control_flow)
+FAMILIES = (elementwise, reductions, layouts, control_flow, faults)
 CASES = [in_one_mode(built) for family in FAMILIES for built in family()]
-main(__doc__, [*CASES, *broadcasts(), *faults()], attention=faults_of_attention())
+main(__doc__, [*CASES, *broadcasts()], attention=faults_of_attention())

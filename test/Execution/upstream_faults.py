@@ -20,7 +20,7 @@ from nsa_testing.upstream_ops.harness import in_one_mode, main
 
 def fails(built, *shown):
     assert built.must_fail, built.name
-    return built.failing(*shown)
+    return in_one_mode(built.failing(*shown))
 
 
 def runs(built):

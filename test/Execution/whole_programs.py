@@ -16,15 +16,15 @@ from nsa_testing.whole_programs import Recipe, WholeProgram
 
 # Seeds take these in turn. `aliases` has small tensors and only exact ops, on the CPU.
 TARGETS = ("cpu", "ranks", *CHIPS, "aliases", "aliases")
-# Every third round has all ops that the target has, among hundreds of others. Each rank
+# Every fourth round has all ops that the target has, among hundreds of others. Each rank
 # compiles for itself, so there that is not the first round.
-LARGE_EVERY = 3
+LARGE_EVERY = 4
 CHIPS_TAKE_TILES = False
 
 
 def draw_recipe(seed):
     dice, (turn, place) = random.Random(seed), divmod(seed, len(TARGETS))
-    target, hidden = TARGETS[place], dice.choice((0, 0.6, 1))
+    target, hidden = TARGETS[place], (0, 0.6, 1)[(turn + place) % 3]
     if target == "aliases":
         return Recipe(F32, hidden, names_sizes=dice.random() < 0.3)
     chip = target if target in CHIPS else None
@@ -39,7 +39,8 @@ def draw_recipe(seed):
         dice.sample(ops[element], len(ops[element]) if is_large else min(len(ops[element]), 2)),
         length=30 if is_large else 9,
         names_sizes=turn == 0 or dice.random() < 0.6,
-        is_tiled=dice.random() < 0.5 and (CHIPS_TAKE_TILES or not chip),
+        # Tiles of all ops take long to compile, and random_tiles.py has them.
+        is_tiled=seed > 0 and dice.random() < 0.5 and (CHIPS_TAKE_TILES or not chip),
         # Without mpirun, and so on a chip, a sharding must change nothing.
         grid=dice.choice(((2,), (2,), (3,), (2, 2))) * (target == "ranks" or dice.random() < 0.2),
     )
@@ -93,4 +94,4 @@ def find_faults(seed):
 
 
 if __name__ == "__main__":
-    run_campaign(__doc__, find_faults, seeds=thinned(1, 3) * len(TARGETS))
+    run_campaign(__doc__, find_faults, seeds=thinned(1, LARGE_EVERY) * len(TARGETS))

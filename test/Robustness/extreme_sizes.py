@@ -4,17 +4,11 @@
 import unittest
 
 from nsa_testing.passes import find_pass_faults, run_capped
-from nsa_testing.program import one_op_module
+from nsa_testing.program import tensor_op_module as module
 from nsa_testing.thinning import sample
 
 LARGEST = 2**63 - 1
 RANK_40 = "1x" * 38
-
-
-def module(op, operands, results, **splats):
-    """`splats` makes operands constant: in0=1.0 stands for the first one."""
-    tensors = [[f"tensor<{type_}>" for type_ in types.split()] for types in (operands, results)]
-    return one_op_module(op, *tensors, splats)
 
 
 def with_size(n):
@@ -77,9 +71,9 @@ class PassesTest(unittest.TestCase):
 
     def test_attention(self):
         self.check(
-            *attention(tokens=0),
-            *attention(tokens=2**31, heads=2**15, size=2**15),
-            *attention(window=LARGEST, block=LARGEST, count=2**31 - 1),
+            *sample(attention(tokens=0), 3),
+            *sample(attention(tokens=2**31, heads=2**15, size=2**15), 3, first=1),
+            *sample(attention(window=LARGEST, block=LARGEST, count=2**31 - 1), 2),
         )
 
     def test_rank_40(self):

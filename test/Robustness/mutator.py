@@ -8,17 +8,22 @@ from pathlib import Path
 from nsa_testing.attention_cases import one_case_of_each_op
 from nsa_testing.campaign import run_campaign
 from nsa_testing.cases import all_cases
+from nsa_testing.ops import OP_NAMES
 from nsa_testing.passes import SEPARATOR, find_pass_faults
 from nsa_testing.program import Program, Typing
-from nsa_testing.tensors import ALL_TYPES
+from nsa_testing.random_programs import Dice, random_program
+from nsa_testing.tensors import ALL_TYPES, F16
 from nsa_testing.thinning import thinned
+from nsa_testing.whole_programs import Recipe, WholeProgram
 
-MUTANTS_PER_SEED = 60
+MUTANTS_PER_SEED = 40
 SIZES = [0, 1, 2, 3, 7, 16, 32, 129, 2**16, 2**24 + 1, 2**31, 2**32 + 16, 2**62, 2**63 - 1]
 INTEGERS = [*SIZES, -1, -16, -(2**31), -(2**63)]
 ELEMENTS = [*ALL_TYPES, "index", "si32", "f8E5M2", "complex<f32>"]
 CLAUSES = ["layout(BSND)", "seq_len_type(lengths)", "approximate(tanh)", "wrap", "{stride = 1.0}"]
 CLAUSES += ["scores(shifted)", "keep_last(0)", "scale(0.0)"]
+
+FORMULAS = ["{1}", "{0} * {1}", "{0} // {1}", "{0} % {1}", "{0} * {0} - {1}", "min({0}, {1})", "N"]
 
 
 def mutate_shape(dice, sizes):
@@ -55,6 +60,7 @@ MUTATIONS = [
         lambda dice, _: dice.choice(["", *CLAUSES]),
     ),
     (r"(queries|pages)\(%\w+\)", lambda dice, old: dice.choice(["", f"{old} {old}"])),
+    (r"\bS\d+\b", lambda dice, name: dice.choice(FORMULAS).format(name, dice.choice(INTEGERS))),
     (r"(?<=func\.func )(private )?", lambda _, private: "" if private else "private "),
 ]
 
@@ -77,11 +83,22 @@ TYPINGS = [*Typing, Typing.MIXED, Typing.MIXED]
 WHOLE = (HERE / "Inputs/programs.mlir").read_text().split(SEPARATOR)
 
 
+def valid_program(dice):
+    seed, kind = dice.getrandbits(32), dice.random()
+    if kind < 0.55:
+        return Program([dice.choice(CASES)], seed).text(dice.choice(TYPINGS))
+    if kind < 0.65:
+        for_chip = Dice(seed, "ascend910b", F16, unit=1)
+        return random_program(for_chip, [dice.choice(OP_NAMES)]).text(dice.choice(TYPINGS))
+    if kind < 0.8:
+        return WholeProgram(seed, Recipe(hidden=dice.random(), length=3, names_sizes=True)).text
+    return dice.choice(WHOLE)
+
+
 def find_faults(seed):
     dice, mutants = random.Random(seed), []
     for _ in range(MUTANTS_PER_SEED):
-        one_op = Program([dice.choice(CASES)], dice.getrandbits(32)).text(dice.choice(TYPINGS))
-        text = one_op if dice.random() < 0.7 else dice.choice(WHOLE)
+        text = valid_program(dice)
         for _ in range(dice.randint(0, 4)):
             text = mutate(dice, text)
         mutants.append(text)

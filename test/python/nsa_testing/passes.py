@@ -8,6 +8,8 @@ import resource
 import subprocess
 from collections.abc import Iterator, Sequence
 
+from .campaign import TALLY
+
 SEPARATOR = "\n// -----\n"
 MEMORY_CAP = 4 << 30
 SECONDS_PER_MODULE = 3
@@ -15,6 +17,7 @@ SECONDS_PER_MODULE = 3
 BATCHED = ["--split-input-file", "--mlir-disable-threading"]
 VERIFY = ["nsa-opt", *BATCHED]
 TO_LLVM_IR = ["mlir-translate", "--mlir-to-llvmir", *BATCHED]
+REPORT = ["nsa-translate", "--report-sizes"]
 TO_CPP = ["nsa-translate", "--ascend-to-cpp"]
 
 # Flags of nsa-opt, and a tool that must accept whatever they produce.
@@ -22,6 +25,8 @@ PASSES = [
     (["--nsa-refine-arguments=function=main types=tensor<12x2x16xf16>,tensor<4x2xf16>"], VERIFY),
     (["--nsa-infer-shapes"], VERIFY),
     (["--nsa-infer-shapes=keep-signatures", "--inline", "--nsa-infer-shapes"], VERIFY),
+    (["--nsa-solve-sizes"], REPORT),
+    (["--nsa-solve-sizes", "--convert-nsa-to-linalg"], VERIFY),
     (["--canonicalize", "--loop-invariant-code-motion", "--cse"], VERIFY),
     (["--resolve-ranked-shaped-type-result-dims"], VERIFY),
     (["--nsa-set-target=soc=ascend310p", "--nsa-infer-shapes", "--nsa-validate-target"], VERIFY),
@@ -101,5 +106,7 @@ def find_pass_faults(modules: Sequence[str]) -> Iterator[str]:
         return
     valid = _optimise([], modules)
     assert valid, "no module reaches the passes"
+    TALLY["modules that the verifier refuses"] += len(modules) - len(valid)
+    TALLY["modules that reach the passes"] += len(valid)
     for flags, consumer in PASSES:
         yield from _drive(flags, consumer, valid)

@@ -99,6 +99,12 @@ def one_op_module(
     )
 
 
+def tensor_op_module(op: str, operands: str, results: str, **splats: float) -> str:
+    """The same, with the types as words such as `?x4xf32`. in0=1.0 makes a constant."""
+    tensors = ([f"tensor<{type_}>" for type_ in types.split()] for types in (operands, results))
+    return one_op_module(op, *tensors, splats)
+
+
 class Program:
     """One function, `@main`. Packing many ops into it saves starting a tool."""
 

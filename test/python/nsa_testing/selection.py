@@ -55,7 +55,7 @@ class Checks:
     def by_op(
         self, words: str, check: Callable[[Program], object], cases: Iterable[tuple[str, Case]]
     ) -> None:
-        """One program for each op. A wide `@main` takes longer to compile than its kernels."""
+        """One program for each op. mlir-runner is slow on a wide `@main`."""
         alike: dict[Op, list[tuple[str, Case]]] = {}
         for label, case in cases:
             alike.setdefault(case[0], []).append((label, case))

@@ -7,6 +7,7 @@
 #include "llvm/IR/OptBisect.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Passes/StandardInstrumentations.h"
+#include "llvm/Transforms/IPO/CalledValuePropagation.h"
 #include "llvm/Transforms/Scalar/InstSimplifyPass.h"
 #include "llvm/Transforms/Scalar/Reg2Mem.h"
 
@@ -28,17 +29,24 @@ struct KeepInstructionOrder final : OptPassGate {
 
 /// A function with more calls than this spends its time in them.
 static constexpr int kMaxOptimizedCalls = 128;
+/// So does one with more calls than this, if the checks between them make it
+/// large.
+static constexpr int kMaxCallsIfLarge = 32;
+static constexpr unsigned kLargeFunctionInstructions = 4000;
 /// A function with more instructions than this gains nothing from being
 /// inlined.
 static constexpr unsigned kMaxInlinedInstructions = 200;
 
 static bool isMostlyCalls(const Function &function) {
-  return count_if(instructions(function), [](const Instruction &instruction) {
-           const auto *call = dyn_cast<CallInst>(&instruction);
-           const Function *callee = call ? call->getCalledFunction() : nullptr;
-           return callee && !callee->isDeclaration() &&
-                  !callee->getName().starts_with("call.");
-         }) > kMaxOptimizedCalls;
+  auto isCall = [](const Instruction &instruction) {
+    const auto *call = dyn_cast<CallInst>(&instruction);
+    const Function *callee = call ? call->getCalledFunction() : nullptr;
+    return callee && !callee->isDeclaration() &&
+           !callee->getName().starts_with("call.");
+  };
+  bool isLarge = function.getInstructionCount() > kLargeFunctionInstructions;
+  return count_if(instructions(function), isCall) >
+         (isLarge ? kMaxCallsIfLarge : kMaxOptimizedCalls);
 }
 
 /// Most of LLVM's passes take more than linear time in a function's size, and
@@ -78,6 +86,11 @@ void mlir::nsa::optimizeLLVMIR(Module &module, TargetMachine &machine) {
   PassInstrumentationCallbacks callbacks;
   OptNoneInstrumentation skipsOptNone(/*DebugLogging=*/false);
   skipsOptNone.registerCallbacks(callbacks);
+  // No call is indirect, and this pass takes seconds on a call with
+  // thousands of arguments.
+  callbacks.registerShouldRunOptionalPassCallback([](StringRef pass, Any) {
+    return pass != CalledValuePropagationPass::name();
+  });
   PassBuilder builder(&machine, tuning, /*PGOOpt=*/std::nullopt, &callbacks);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(callGraph);

@@ -4,7 +4,7 @@
 import re
 import subprocess
 
-from nsa_testing.campaign import run_campaign
+from nsa_testing.campaign import TALLY, run_campaign
 from nsa_testing.flow_programs import FlowProgram, Observer, Stopped
 
 PROGRAMS_PER_SEED = 40
@@ -57,7 +57,9 @@ def check(program, once, twice):
     try:
         program.run(TypeChecker(once) if once else Observer())
     except Stopped:
+        TALLY["programs that stop in NumPy, checked up to there"] += 1
         return
+    TALLY["programs that run"] += 1
     assert once, "inference refuses a program that runs"
 
 

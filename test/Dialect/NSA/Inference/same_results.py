@@ -4,7 +4,7 @@
 import re
 
 import numpy as np
-from nsa_testing.campaign import run_campaign
+from nsa_testing.campaign import TALLY, run_campaign
 from nsa_testing.flow_programs import RANKED, UNRANKED, WEIGHTS, FlowProgram, Observer, Stopped
 from nsa_testing.tensors import F32, Tensor
 from nsa_testing.tools import nsa_opt, nsa_run, run_tool
@@ -60,11 +60,11 @@ def draw_program(seed):
         try:
             expected = FlowProgram(drawn, True, RANKED, 3).run(Observer())
         except Stopped:
-            print(f"--seed={seed}: program {drawn} stops in NumPy; drawing another")
+            TALLY["programs drawn again, as they stop in NumPy"] += 1
             continue
         if expected.size:
             return drawn, expected
-        print(f"--seed={seed}: program {drawn} has an empty result; drawing another")
+        TALLY["programs drawn again, as their result is empty"] += 1
     raise AssertionError(f"--seed={seed}: none of {DRAWS} programs has a result to compare")
 
 

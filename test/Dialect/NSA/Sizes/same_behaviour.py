@@ -7,7 +7,7 @@
 import os
 
 import numpy as np
-from nsa_testing.campaign import run_campaign
+from nsa_testing.campaign import TALLY, run_campaign
 from nsa_testing.size_programs import Failure, SizeProgram, TooLarge
 from nsa_testing.tools import nsa_opt
 from numpy_host import Executable
@@ -42,7 +42,9 @@ def find_faults(seed):
         except Failure:
             expected = None
         except TooLarge:
+            TALLY["inputs skipped as too large"] += 1
             continue
+        TALLY["inputs that run" if expected else "inputs that must fail"] += 1
         for form, executable in executables.items():
             if (found := run(executable, given)) != expected:
                 yield f"{form}: {given} gives {found}, not {expected}\n{forms[form]}"

@@ -4,11 +4,11 @@
 import itertools
 import json
 
-from nsa_testing.campaign import run_campaign
+from nsa_testing.campaign import TALLY, run_campaign
 from nsa_testing.size_programs import Failure, SizeProgram, TooLarge
 from nsa_testing.tools import ToolError, run_tool
 
-PROGRAMS, INPUTS = 20, 60
+PROGRAMS, INPUTS, MAX_TRIES = 20, 60, 2000
 
 
 def bind_arguments(report, given):
@@ -42,7 +42,10 @@ def explains(report, names, results):
             ]
     for tried, values in enumerate(itertools.product(*choices.values())):
         bound = names | dict(zip(choices, values, strict=True))
-        if tried > 2000 or all(eval(formula, {}, bound) == size for formula, size in pairs):
+        if all(eval(formula, {}, bound) == size for formula, size in pairs):
+            return True
+        if tried == MAX_TRIES:
+            TALLY["inputs that run, but have too many data-dependent sizes to check"] += 1
             return True
     return False
 
@@ -53,7 +56,9 @@ def check(program, report):
         try:
             results = program.run(given)
         except (Failure, TooLarge):
+            TALLY["inputs that fail or are too large, of which a report says nothing"] += 1
             continue
+        TALLY["inputs that run"] += 1
         if names is None:
             return f"{given} runs, but breaks the requirements"
         if not explains(report, names, results):
