@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Prints the coefficients that lib/Conversion/NSAToLinalg/GeluGrad.cpp holds.
+"""Prints the coefficients that lib/Target/CPU/Kernels/GeluGrad.cpp holds.
 
 That file explains the forms. Each fit minimises the largest error as a share of
 what the contract allows, and prints that share.
@@ -15,7 +15,8 @@ Array = NDArray[np.float64]
 Tail = Callable[[Array], Array]
 
 ABSOLUTE_ERROR = 2.0**-19
-F16_RELATIVE_ERROR = 2.0**-12
+# Half a unit in the last place, at its smallest. Rounding takes the other half.
+F16_ERROR, BF16_ERROR = 2.0**-12, 2.0**-9
 POWER = 8
 
 
@@ -75,13 +76,13 @@ def fit_mills_ratio(terms: int, pole: float) -> str:
     return describe(*minimax(powers, ratio - 0.5, allowed))
 
 
-def fit_power_form(tail: Tail, terms: int, limit: float) -> str:
+def fit_power_form(tail: Tail, relative_error: float, terms: int, limit: float) -> str:
     """tail = (1/2 - slope * a) * (1 + a * P(a))^8, made to be 0 at `limit`."""
     slope = 0.5 / find_zero(tail, 0.5, 1.0)
     a = np.linspace(0.001, limit, 1500, endpoint=False)
     line = 0.5 - slope * a
     decay = tail(a) / line
-    slack = decay * F16_RELATIVE_ERROR + ABSOLUTE_ERROR / np.abs(line)
+    slack = decay * relative_error + ABSOLUTE_ERROR / np.abs(line)
     base = decay ** (1 / POWER)
     ramp = 1 - a / limit
     powers = np.vander(a, terms)[:, :-1] * ramp[:, None]
@@ -94,8 +95,10 @@ def fit_power_form(tail: Tail, terms: int, limit: float) -> str:
 def main() -> None:
     print("exp2:", fit_exp2(5))
     print("Mills ratio:", fit_mills_ratio(5, 3.0))
-    print("16 bits, none:", fit_power_form(exact_tail, 6, 6.75))
-    print("16 bits, tanh:", fit_power_form(tanh_tail, 7, 7.25))
+    print("f16, none:", fit_power_form(exact_tail, F16_ERROR, 6, 6.75))
+    print("f16, tanh:", fit_power_form(tanh_tail, F16_ERROR, 7, 7.25))
+    print("bf16, none:", fit_power_form(exact_tail, BF16_ERROR, 5, 6.5))
+    print("bf16, tanh:", fit_power_form(tanh_tail, BF16_ERROR, 5, 7.25))
 
 
 if __name__ == "__main__":

@@ -2,8 +2,6 @@
 
 #include "Target/CPU/Kernels/FeedChunks.h"
 
-#include "mlir/Dialect/SCF/IR/SCF.h"
-
 using namespace mlir;
 using namespace mlir::nsa;
 
@@ -14,87 +12,79 @@ FeedChunks::FeedChunks(FeedsRepeatOp op, KernelEvaluator &sizes,
       allRows(sizes.getResultShape().front()), rowsPerChunk(rowsPerChunk),
       chunks(sizes.countGroups(allRows, rowsPerChunk)) {
   chunks = sizes.select(sizes.equal(width, 0), 0, chunks);
-  locate();
+  locateChunks();
 }
 
-void FeedChunks::locate() {
+/// Walks over `length` items, each of which fills `getCount` rows.
+Values FeedChunks::walk(const Size &length,
+                        function_ref<Size(const Size &)> getCount,
+                        ValueRange cursor, const Size &rows, Value tensor,
+                        Update update) {
+  auto goesOn = [&](ValueRange state) {
+    return b.both(b.less(state[Filled], rows), b.less(state[Feed], length));
+  };
+  auto visit = [&](ValueRange state) {
+    Value end = b.add(state[Row], getCount(state[Feed])), to = b.min(end, rows);
+    Values next = {b.add(state[Feed], 1), end, to};
+    if (tensor)
+      next.push_back(update(state[Tensor], state[Feed], state[Filled], to));
+    return next;
+  };
+  Values state = {cursor[Feed], cursor[Row], b.index(0)};
+  if (tensor)
+    state.push_back(tensor);
+  state = b.loopWhile(state, goesOn, visit);
+
+  // The last item may have rows left for the next walk.
+  auto stepBack = [&]() -> Values {
+    Value last = b.sub(state[Feed], 1);
+    return {last, b.sub(b.sub(state[Row], getCount(last)), rows)};
+  };
+  auto stay = [&]() -> Values { return {state[Feed], b.index(0)}; };
+  llvm::copy(b.choose(b.less(rows, state[Row]), stepBack, stay), state.begin());
+  return state;
+}
+
+void FeedChunks::locateChunks() {
   Value sums = sizes.getGroupSums(times);
   Size groups(b.createOrFold<tensor::DimOp>(sums, 0));
+  auto getSum = [&](const Size &group) { return b.extractSize(sums, group); };
   auto addEntry = [&](Size chunk, ValueRange state) -> Values {
-    // Rounding the last boundary up could overflow.
-    Size boundary = sizes.select(sizes.equal(chunk, chunks), allRows,
-                                 sizes.mul(chunk, rowsPerChunk));
-    auto endsBefore = [&](OpBuilder &, Location, ValueRange cursor) {
-      Size group(cursor[0]), row(cursor[1]);
-      Condition exists = sizes.atMost(sizes.add(group, 1), groups);
-      auto readEnd = [&](OpBuilder &, Location) {
-        Size end = sizes.add(row, b.extractSize(sums, group));
-        Value fits = b.truth(sizes.atMost(end, boundary));
-        scf::YieldOp::create(b, ValueRange{fits, end.value});
-      };
-      auto stop = [&](OpBuilder &, Location) {
-        Value no = b.truth(Condition(false));
-        scf::YieldOp::create(b, ValueRange{no, row.value});
-      };
-      auto next = scf::IfOp::create(b, exists.value, readEnd, stop);
-      scf::ConditionOp::create(
-          b, next.getResult(0),
-          ValueRange{group.value, row.value, next.getResult(1)});
-    };
-    auto advance = [&](OpBuilder &, Location, ValueRange cursor) {
-      Size group = sizes.add(Size(cursor[0]), 1);
-      scf::YieldOp::create(b, ValueRange{group.value, cursor[2]});
-    };
-    auto search =
-        scf::WhileOp::create(b, SmallVector<Type>(3, b.getIndexType()),
-                             state.take_back(2), endsBefore, advance);
-    Value group = search.getResult(0), row = search.getResult(1);
-    return {b.insertSize(Size(group), state[0], chunk),
-            b.insertSize(Size(row), state[1], chunk), group, row};
+    ValueRange cursor = state.drop_front(2);
+    Values next = walk(groups, getSum, cursor, rowsPerChunk);
+    return {b.insertSize(cursor[Feed], state[0], chunk),
+            b.insertSize(cursor[Row], state[1], chunk), next[Feed], next[Row]};
   };
-  Size entries = sizes.add(chunks, 1);
   Value zero = b.index(0);
-  Values tables = b.loop(0, entries,
-                         {b.createEmpty(entries, b.getIndexType()),
-                          b.createEmpty(entries, b.getIndexType()), zero, zero},
+  Values tables = b.loop(0, chunks,
+                         {b.createEmpty(chunks, b.getIndexType()),
+                          b.createEmpty(chunks, b.getIndexType()), zero, zero},
                          addEntry);
   firstGroups = tables[0];
   firstGroupRows = tables[1];
 }
 
-Value FeedChunks::forEachChunk(
-    Value result, const Size &pitch,
-    function_ref<Value(const Chunk &, Value part)> fill) {
+Value FeedChunks::forEachChunk(Value result, const Size &pitch, Fill fill) {
   auto buildChunk = [&](const Size &chunk, ValueRange whole) {
     Size firstRow = sizes.mul(chunk, rowsPerChunk);
     Size rows = sizes.min(sizes.sub(allRows, firstRow), rowsPerChunk);
     Size begin = sizes.mul(firstRow, pitch);
     Value part = b.extractRows(whole.front(), begin, sizes.mul(rows, pitch));
-    return KernelBuilder::Updates{{part},
-                                  {fill({chunk, firstRow, rows}, part)}};
+
+    // Skips the rows that the chunk's first group has in earlier chunks.
+    Value feed = b.mul(b.extractSize(firstGroups, chunk),
+                       KernelEvaluator::kCountsPerGroup);
+    Value skipped = b.sub(0, b.extractSize(firstGroupRows, chunk));
+    Values cursor = forEachFeed({feed, b.index(0)}, skipped);
+    return KernelBuilder::Updates{{part}, {fill(cursor, rows, part)}};
   };
   return b.createForall(chunks, result, buildChunk).front();
 }
 
-std::pair<Value, Size> FeedChunks::forEachFeed(const Chunk &chunk, Value tensor,
-                                               FeedUpdate update) {
-  auto toPart = [&](const Size &row) {
-    return sizes.min(sizes.max(row, 0), chunk.rows);
+Values FeedChunks::forEachFeed(ValueRange cursor, const Size &rows,
+                               Value tensor, Update update) {
+  auto getCount = [&](const Size &feed) {
+    return sizes.readEntry(times, feed);
   };
-  auto visit = [&](Size feed, ValueRange state) -> Values {
-    Size end = sizes.add(Size(state[1]), sizes.readEntry(times, feed));
-    Size to = toPart(end);
-    return {update(state[0], feed, Size(state[2]), to), end.value, to.value};
-  };
-  Size first = b.extractSize(firstGroups, chunk.number);
-  Size last = b.extractSize(firstGroups, sizes.add(chunk.number, 1));
-  Size begin = sizes.mul(first, KernelEvaluator::kCountsPerGroup);
-  Size end =
-      sizes.min(sizes.mul(sizes.add(last, 1), KernelEvaluator::kCountsPerGroup),
-                feedCount);
-  Size row = b.extractSize(firstGroupRows, chunk.number);
-  row = sizes.sub(row, chunk.firstRow);
-  Values state =
-      b.loop(begin, end, {tensor, row.value, toPart(row).value}, visit);
-  return {state[0], Size(state[2])};
+  return walk(feedCount, getCount, cursor, rows, tensor, update);
 }

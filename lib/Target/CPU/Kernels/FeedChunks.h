@@ -19,32 +19,37 @@ public:
   FeedChunks(FeedsRepeatOp op, KernelEvaluator &sizes, const Size &width,
              const Size &rowsPerChunk);
 
-  struct Chunk {
-    Size number, firstRow, rows;
-  };
+  /// A walk over the feeds stands at a `Feed` whose copies begin at `Row`. That
+  /// counts from the first row still to fill, and so is never positive. A walk
+  /// gives such a cursor, the rows that feeds have `Filled`, and its `Tensor`.
+  enum : uint8_t { Feed, Row, Filled, Tensor };
+
+  using Fill =
+      function_ref<Value(ValueRange cursor, const Size &rows, Value part)>;
   /// Passes each chunk's part of `result` through `fill`, in parallel. A row
   /// takes `pitch` positions of the first dimension.
-  Value forEachChunk(Value result, const Size &pitch,
-                     function_ref<Value(const Chunk &, Value part)> fill);
+  Value forEachChunk(Value result, const Size &pitch, Fill fill);
 
-  /// `from` and `to` bound the feed's rows within the chunk.
-  using FeedUpdate = function_ref<Value(Value tensor, const Size &feed,
-                                        const Size &from, const Size &to)>;
-  /// Passes `tensor` through `update` for each feed that may reach into
-  /// `chunk`. Gives the outcome, and the number of rows that feeds fill.
-  std::pair<Value, Size> forEachFeed(const Chunk &chunk, Value tensor,
-                                     FeedUpdate update);
+  /// `from` and `to` bound the feed's copies.
+  using Update = function_ref<Value(Value tensor, const Size &feed,
+                                    const Size &from, const Size &to)>;
+  /// Passes `tensor`, if any, through `update` for each feed in the next
+  /// `rows`.
+  Values forEachFeed(ValueRange cursor, const Size &rows,
+                     Value tensor = nullptr, Update update = nullptr);
 
 private:
-  void locate();
+  Values walk(const Size &length, function_ref<Size(const Size &)> getCount,
+              ValueRange cursor, const Size &rows, Value tensor = nullptr,
+              Update update = nullptr);
+  void locateChunks();
 
   KernelEvaluator &sizes;
   KernelBuilder &b;
   /// The position of the counts among the operands.
   unsigned times;
   Size feedCount, allRows, rowsPerChunk, chunks;
-  /// For each chunk and for the end: the first group of feeds that reaches into
-  /// it, and the row of the result at which that group begins.
+  /// For each chunk, the cursor of a walk over groups of feeds.
   Value firstGroups, firstGroupRows;
 };
 

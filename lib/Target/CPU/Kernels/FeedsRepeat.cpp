@@ -18,6 +18,7 @@ using namespace mlir;
 using namespace mlir::nsa;
 
 static constexpr int64_t kElementsPerChunk = 1 << 16;
+static constexpr int64_t kMinStagedRows = 4096;
 
 /// Fills `result` with a broadcast of each feed, and then with zeros.
 static Value broadcastFeeds(KernelEvaluator &sizes, FeedChunks &chunks,
@@ -30,9 +31,9 @@ static Value broadcastFeeds(KernelEvaluator &sizes, FeedChunks &chunks,
                                                  copies, ArrayRef<int64_t>{0});
     return b.putBack(broadcast->getResult(0), copies);
   };
-  auto fillChunk = [&](const FeedChunks::Chunk &chunk, Value part) {
-    auto [repeated, filled] = chunks.forEachFeed(chunk, part, repeat);
-    return b.zeroRows(repeated, filled, chunk.rows);
+  auto fillChunk = [&](ValueRange cursor, const Size &rows, Value part) {
+    Values walk = chunks.forEachFeed(cursor, rows, part, repeat);
+    return b.zeroRows(walk[FeedChunks::Tensor], walk[FeedChunks::Filled], rows);
   };
   return chunks.forEachChunk(result, /*pitch=*/1, fillChunk);
 }
@@ -50,17 +51,6 @@ static Value flattenFeeds(FeedsRepeatOp op, KernelEvaluator &sizes,
   return b.castTensor(feeds, type.clone(shape));
 }
 
-/// Whether to stage the rows. Staged chunks are smaller, so they would start
-/// threads for a result that otherwise has one chunk.
-static Condition shouldStage(KernelEvaluator &sizes, const Size &rows,
-                             const Size &width) {
-  if (rows.known && *rows.known <= kElementsPerChunk / kMaxNarrowWidth)
-    return Condition(false);
-  Condition isLarge =
-      sizes.atMost(kElementsPerChunk + 1, sizes.mul(rows, width));
-  return sizes.both(isLarge, sizes.atMost(width, kMaxNarrowWidth));
-}
-
 Values FeedsRepeatOp::buildCPUKernel(KernelBuilder &b, KernelEvaluator &sizes) {
   Shape shape = sizes.getResultShape();
   Type element = getElementTypeOrSelf(getFeeds());
@@ -69,11 +59,12 @@ Values FeedsRepeatOp::buildCPUKernel(KernelBuilder &b, KernelEvaluator &sizes) {
     return {b.createZeros(shape, element)};
 
   Size width = sizes.product(ArrayRef(shape).drop_front());
-  Condition isStaged = shouldStage(sizes, shape[0], width);
-  Size rowsPerChunk =
-      sizes.max(sizes.div(kElementsPerChunk, sizes.max(width, 1)), 1);
-  rowsPerChunk = sizes.select(
-      isStaged, getRowsPerNarrowChunk(sizes, width, element), rowsPerChunk);
+  // Staging takes longer to compile than it could save on a few rows.
+  Condition isStaged = sizes.both(sizes.atMost(kMinStagedRows, shape[0]),
+                                  sizes.atMost(width, kMaxNarrowWidth));
+  Size rowsPerChunk = sizes.countGroups(kElementsPerChunk, sizes.max(width, 1));
+  rowsPerChunk = sizes.select(isStaged, b.roundUp(rowsPerChunk, kAlignedRows),
+                              rowsPerChunk);
 
   // A result too large for memory fails before its tables are filled.
   Shape flatShape = {shape[0]};

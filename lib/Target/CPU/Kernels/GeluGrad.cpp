@@ -21,13 +21,19 @@ using namespace mlir;
 using namespace mlir::nsa;
 
 namespace {
+/// The tail as (1/2 - slope * a) * base(a)^8, for a up to `limit`.
+struct CoarseFit {
+  double slope, limit;
+  SmallVector<double, 8> base;
+};
+
 /// Builds f32 arithmetic.
 class Derivative {
 public:
   explicit Derivative(KernelBuilder &b) : b(b) {}
 
-  /// gelu'(x), accurate enough for a result of `bitWidth` bits.
-  Value build(Value x, Approximate approximate, unsigned bitWidth);
+  /// gelu'(x), accurate enough for a result of `type`.
+  Value build(Value x, Approximate approximate, Type type);
 
 private:
   Value constant(double value) {
@@ -42,8 +48,7 @@ private:
 
   Value getExactTail(Value a);
   Value getTanhTail(Value a);
-  Value getCoarseTail(Value a, double slope, double limit,
-                      ArrayRef<double> base);
+  Value getCoarseTail(Value a, const CoarseFit &fit);
 
   KernelBuilder &b;
 };
@@ -83,31 +88,45 @@ Value Derivative::getTanhTail(Value a) {
   return mul(mul(e, r), fma(slope, r, one));
 }
 
-/// (1/2 - slope * a) * base(a)^8. The first factor has the tail's zero; three
-/// squarings give the decay for half the cost of an exponential.
-Value Derivative::getCoarseTail(Value a, double slope, double limit,
-                                ArrayRef<double> base) {
-  a = clamp(a, limit);
-  Value decay = buildPolynomial(b, a, base);
-  for (int squarings = 0; squarings < 3; ++squarings)
-    decay = mul(decay, decay);
-  return mul(buildPolynomial(b, a, {-slope, 0.5}), decay);
+static CoarseFit getCoarseFit(Type type, bool isTanh) {
+  if (type.isBF16() && isTanh)
+    return {0.664485893,
+            7.25,
+            {-7.95114161e-05, 0.00102388911, 0.00209141479, -0.0533091863,
+             -0.0318757195, 1}};
+  if (type.isBF16())
+    return {0.665077995,
+            6.5,
+            {-0.000223104052, 0.00255385732, -0.00255888756, -0.048541716,
+             -0.0333103911, 1}};
+  if (isTanh)
+    return {0.664485893,
+            7.25,
+            {-1.05285033e-05, 0.000199555336, -0.00150698507, 0.00594090592,
+             -0.00636619033, -0.0466714768, -0.0335882308, 1}};
+  return {0.665077995,
+          6.75,
+          {1.04921325e-05, -0.000362662534, 0.00321327297, -0.00384262487,
+           -0.0477416761, -0.0332002334, 1}};
 }
 
-Value Derivative::build(Value x, Approximate approximate, unsigned bitWidth) {
+/// The first factor has the tail's zero. Three squarings give the decay for
+/// half the cost of an exponential.
+Value Derivative::getCoarseTail(Value a, const CoarseFit &fit) {
+  a = clamp(a, fit.limit);
+  Value decay = buildPolynomial(b, a, fit.base);
+  for (int squarings = 0; squarings < 3; ++squarings)
+    decay = mul(decay, decay);
+  return mul(buildPolynomial(b, a, {-fit.slope, 0.5}), decay);
+}
+
+Value Derivative::build(Value x, Approximate approximate, Type type) {
   Value a = math::AbsFOp::create(b, x), tail;
   bool isTanh = approximate == Approximate::Tanh;
-  if (bitWidth > 16)
+  if (type.isF32())
     tail = isTanh ? getTanhTail(a) : getExactTail(a);
-  else if (isTanh)
-    tail = getCoarseTail(a, 0.664485893, 7.25,
-                         {-1.05285033e-05, 0.000199555336, -0.00150698507,
-                          0.00594090592, -0.00636619033, -0.0466714768,
-                          -0.0335882308, 1});
   else
-    tail = getCoarseTail(a, 0.665077995, 6.75,
-                         {1.04921325e-05, -0.000362662534, 0.00321327297,
-                          -0.00384262487, -0.0477416761, -0.0332002334, 1});
+    tail = getCoarseTail(a, getCoarseFit(type, isTanh));
 
   // A blend reads the sign bit directly, which spares a comparison.
   Value bits = arith::BitcastOp::create(b, b.getI32Type(), x);
@@ -167,6 +186,20 @@ private:
 };
 } // namespace
 
+/// Rounds to the nearest bf16 with one addition. Only an exact result needs its
+/// ties to go to even, and only a NaN that was never a bf16 could carry into
+/// its sign.
+static Value roundApproximation(KernelBuilder &b, Value value) {
+  auto word = [&](int64_t number) {
+    return arith::ConstantIntOp::create(b, number, 32);
+  };
+  Value bits = arith::BitcastOp::create(b, b.getI32Type(), value);
+  bits = arith::AddIOp::create(b, bits, word(0x8000));
+  bits = arith::ShRUIOp::create(b, bits, word(16));
+  bits = arith::TruncIOp::create(b, b.getI16Type(), bits);
+  return arith::BitcastOp::create(b, b.getBF16Type(), bits);
+}
+
 Values GeluGradV2Op::buildCPUKernel(KernelBuilder &b, KernelEvaluator &sizes) {
   BroadcastOperand dy(getDyMutable(), sizes);
   BroadcastOperand x(getXMutable(), sizes);
@@ -178,10 +211,11 @@ Values GeluGradV2Op::buildCPUKernel(KernelBuilder &b, KernelEvaluator &sizes) {
   Shape shape = sizes.getResultShape();
   Indexed output(b.createEmpty(shape, type));
   return {b.createGeneric(inputs, output, [&](ValueRange elements) {
-    Value derivative =
-        Derivative(b).build(b.convertFloat(x.read(elements), f32),
-                            getApproximate(), type.getIntOrFloatBitWidth());
+    Value derivative = Derivative(b).build(
+        b.convertFloat(x.read(elements), f32), getApproximate(), type);
     Value gradient = b.convertFloat(dy.read(elements), f32);
-    return b.roundResult(arith::MulFOp::create(b, gradient, derivative), type);
+    Value product = arith::MulFOp::create(b, gradient, derivative);
+    return type.isBF16() ? roundApproximation(b, product)
+                         : b.roundResult(product, type);
   })};
 }

@@ -157,11 +157,8 @@ Sweep::Outputs Sweep::differentiate(const Segment &segment, Value dx,
 
 Sweep::Outputs Sweep::sweepChunk(const Size &begin, const Size &end,
                                  ValueRange outputs) {
-  auto goesOn = [&](OpBuilder &, Location, ValueRange state) {
-    Condition hasMore = sizes.atMost(sizes.add(Size(state.back()), 1), end);
-    scf::ConditionOp::create(b, hasMore.value, state);
-  };
-  auto advance = [&](OpBuilder &, Location, ValueRange state) {
+  auto goesOn = [&](ValueRange state) { return b.less(state.back(), end); };
+  auto advance = [&](ValueRange state) {
     Segment segment = findSegment(Size(state.back()), end);
     ValueRange sums = state.slice(1, overlaps);
     Value dx = b.extractRows(state.front(), sizes.sub(segment.token, begin),
@@ -175,14 +172,13 @@ Sweep::Outputs Sweep::sweepChunk(const Size &begin, const Size &end,
         });
     next.front() = b.putBack(next.front(), dx);
     next.push_back(sizes.add(segment.token, segment.length).value);
-    scf::YieldOp::create(b, next);
+    return next;
   };
   Outputs state(outputs);
   state.push_back(b.index(begin));
-  return scf::WhileOp::create(b, TypeRange(ValueRange(state)), state, goesOn,
-                              advance)
-      .getResults()
-      .drop_back();
+  state = b.loopWhile(state, goesOn, advance);
+  state.pop_back();
+  return state;
 }
 
 /// The sums are few, and a vectorised fill for each overlap would be a third of

@@ -88,8 +88,21 @@ KernelBuilder::createForall(const Size &count, ValueRange outputs,
       .getResults();
 }
 
-Indexed KernelBuilder::createRange(int loop, int64_t length) {
-  return {createEmpty(Size(length), getI8Type()), {loop}};
+Values KernelBuilder::loopWhile(ValueRange state,
+                                function_ref<Value(ValueRange)> goesOn,
+                                function_ref<Values(ValueRange)> body) {
+  auto before = [&](OpBuilder &, Location, ValueRange carried) {
+    scf::ConditionOp::create(*this, goesOn(carried), carried);
+  };
+  auto after = [&](OpBuilder &, Location, ValueRange carried) {
+    scf::YieldOp::create(*this, body(carried));
+  };
+  return scf::WhileOp::create(*this, TypeRange(state), state, before, after)
+      .getResults();
+}
+
+Indexed KernelBuilder::createRange(int loop, const Size &length) {
+  return {createEmpty(length, getI8Type()), {loop}};
 }
 
 Value KernelBuilder::roundResult(Value value, Type type) {

@@ -40,8 +40,11 @@ public:
   /// An `scf.forall` of `count` iterations over the shared `outputs`.
   ValueRange createForall(const Size &count, ValueRange outputs,
                           function_ref<Updates(Size, ValueRange)> body);
+  /// Passes `state` through `body` for as long as `goesOn` holds.
+  Values loopWhile(ValueRange state, function_ref<Value(ValueRange)> goesOn,
+                   function_ref<Values(ValueRange)> body);
   /// An input that only gives a loop its length. A known one makes it faster.
-  Indexed createRange(int loop, int64_t length);
+  Indexed createRange(int loop, const Size &length);
 };
 
 } // namespace mlir::nsa

@@ -26,15 +26,17 @@ Value KernelEvaluator::getGroupSums(unsigned operand) {
     return sums;
   enum : uint8_t { Group, Member };
   Size entries = getOperandShape(op->getOpOperand(operand)).front();
-  Size last = sub(entries, 1), groups = countGroups(entries, kCountsPerGroup);
+  Size groups = countGroups(entries, kCountsPerGroup);
+  Size length = min(entries, kCountsPerGroup);
   auto addMember = [&](ValueRange elements) {
-    Size first = mul(Size(b.getLoopIndex(Group)), kCountsPerGroup);
-    Size position = add(first, Size(b.getLoopIndex(Member)));
-    Size count = saturate(b, readEntry(operand, min(position, last)));
-    return add(Size(elements.back()), select(atMost(position, last), count, 0))
-        .value;
+    // The last group reaches back, so that it too is read in whole vectors.
+    Size first = mul(b.getLoopIndex(Group), kCountsPerGroup);
+    Size position =
+        add(b.getLoopIndex(Member), min(first, sub(entries, length)));
+    Size count = saturate(b, readEntry(operand, position));
+    return b.add(elements.back(), select(atMost(first, position), count, 0));
   };
-  Indexed members = b.createRange(Member, kCountsPerGroup);
+  Indexed members = b.createRange(Member, length);
   return sums = b.createGeneric(
              members, {b.createZeros(groups, b.getIndexType()), {Group}},
              addMember);

@@ -14,7 +14,7 @@ public:
   KernelEvaluator(KernelBuilder &b, Operation *op)
       : IRShapeEvaluator(b, op, /*emitsChecks=*/true), b(b) {}
 
-  static constexpr int64_t kCountsPerGroup = 32;
+  static constexpr int64_t kCountsPerGroup = 256;
   /// A table with the sum of each `kCountsPerGroup` entries of a rank-1 integer
   /// operand. It is right for any counts of rows that fit in memory.
   Value getGroupSums(unsigned operand);

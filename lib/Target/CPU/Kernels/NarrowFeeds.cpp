@@ -11,8 +11,6 @@ using namespace mlir::nsa;
 
 /// Few enough that reading the feeds and writing the result overlap in time.
 static constexpr int64_t kStagedBits = int64_t{4096} * 8;
-/// Chunks of a multiple of this many rows start at a cache line.
-static constexpr int64_t kRowsPerLine = 32;
 /// A block is the widest vector, filled with copies of one row.
 static constexpr int64_t kBlockBits = 512;
 /// Each column of a block takes a load and a select, so wider rows are copied
@@ -28,8 +26,6 @@ static int64_t getStagedElements(Type element) {
 namespace {
 class Stager {
 public:
-  using Chunk = FeedChunks::Chunk;
-
   Stager(KernelEvaluator &sizes, FeedChunks &chunks, Value feeds,
          const Size &width)
       : sizes(sizes), b(sizes.b), chunks(chunks), feeds(feeds), width(width),
@@ -40,18 +36,24 @@ public:
       columns = buildColumns();
   }
 
-  Value fillChunk(const Chunk &chunk, Value part);
+  Value fillChunk(ValueRange cursor, const Size &rows, Value part);
 
 private:
+  struct Tile {
+    ValueRange cursor;
+    Size rows;
+    Value staging;
+  };
+
   Value buildColumns();
   Value repeatRow(const Size &feed, int64_t maxWidth, Value block);
 
-  /// \name Ways to stage a chunk
-  /// Each gives `staging` and the number of its rows that feeds fill.
+  /// \name Ways to stage a tile
+  /// Each gives what `FeedChunks::forEachFeed` does.
   /// @{
-  Values gatherRows(const Chunk &chunk, Value staging);
-  Values writeBlocks(const Chunk &chunk, int64_t maxWidth, Value staging);
-  Values chooseBlocks(const Chunk &chunk, int64_t maxWidth, Value staging);
+  Values gatherRows(const Tile &tile);
+  Values writeBlocks(const Tile &tile, int64_t maxWidth);
+  Values chooseBlocks(const Tile &tile, int64_t maxWidth);
   /// @}
 
   KernelEvaluator &sizes;
@@ -105,14 +107,14 @@ Value Stager::repeatRow(const Size &feed, int64_t maxWidth, Value block) {
 }
 
 /// Each feed marks its first row, and each row takes the last mark so far.
-Values Stager::gatherRows(const Chunk &chunk, Value staging) {
+Values Stager::gatherRows(const Tile &tile) {
   auto mark = [&](Value marks, const Size &feed, const Size &from,
                   const Size &) { return b.insertSize(feed, marks, from); };
   int64_t minWidth = width.known.value_or(kMaxBlockedWidth + 1);
-  Size entries = getStagedElements(element) / minWidth + 1;
-  Value marks = b.createZeros(entries, b.getIndexType());
-  Size filled;
-  std::tie(marks, filled) = chunks.forEachFeed(chunk, marks, mark);
+  Size entries = getStagedElements(element) / minWidth;
+  Values walk = chunks.forEachFeed(
+      tile.cursor, tile.rows, b.createZeros(entries, b.getIndexType()), mark);
+  Value marks = walk[FeedChunks::Tensor];
 
   auto copyRow = [&](Size row, ValueRange state) -> Values {
     Size feed = sizes.max(Size(state[1]), b.extractSize(marks, row));
@@ -121,13 +123,14 @@ Values Stager::gatherRows(const Chunk &chunk, Value staging) {
     Value copy = linalg::CopyOp::create(b, source, target).getResult(0);
     return {b.putBack(copy, target), feed.value};
   };
-  Value first = b.index(0);
-  return {b.loop(0, filled, {staging, first}, copyRow).front(), filled.value};
+  walk[FeedChunks::Tensor] =
+      b.loop(0, walk[FeedChunks::Filled], {tile.staging, b.index(0)}, copyRow)
+          .front();
+  return walk;
 }
 
 /// Each feed writes whole blocks, and the next overwrites what was too much.
-Values Stager::writeBlocks(const Chunk &chunk, int64_t maxWidth,
-                           Value staging) {
+Values Stager::writeBlocks(const Tile &tile, int64_t maxWidth) {
   int64_t blocks = maxWidth * word.getWidth() < kMinDoubledBits ? 1 : 2;
   Size advance = sizes.mul(sizes.div(blockSize, width), width);
   Size step = sizes.mul(advance, blocks);
@@ -147,50 +150,54 @@ Values Stager::writeBlocks(const Chunk &chunk, int64_t maxWidth,
     tensor = write(begin, tensor).front();
     return b.loop(sizes.add(begin, step), end, tensor, write, step).front();
   };
-  auto [staged, rows] = chunks.forEachFeed(chunk, staging, repeat);
-  return {staged, rows.value};
+  return chunks.forEachFeed(tile.cursor, tile.rows, tile.staging, repeat);
 }
 
 /// An unknown width has code for each power of two, from `maxWidth` down.
-Values Stager::chooseBlocks(const Chunk &chunk, int64_t maxWidth,
-                            Value staging) {
+Values Stager::chooseBlocks(const Tile &tile, int64_t maxWidth) {
   if (width.known || maxWidth == 1)
-    return writeBlocks(chunk, width.known.value_or(1), staging);
+    return writeBlocks(tile, width.known.value_or(1));
   return b.choose(
       sizes.atMost(width, maxWidth / 2),
-      [&] { return chooseBlocks(chunk, maxWidth / 2, staging); },
-      [&] { return writeBlocks(chunk, maxWidth, staging); });
+      [&] { return chooseBlocks(tile, maxWidth / 2); },
+      [&] { return writeBlocks(tile, maxWidth); });
 }
 
-Value Stager::fillChunk(const Chunk &chunk, Value part) {
-  // The last feed may write two blocks beyond the chunk.
-  Size capacity = getStagedElements(element) + 2 * blockSize;
-  Value staging = b.createEmpty(capacity, element);
-  Values staged = b.choose(
-      sizes.atMost(width, kMaxBlockedWidth),
-      [&] { return chooseBlocks(chunk, kMaxBlockedWidth, staging); },
-      [&] { return gatherRows(chunk, staging); });
-  // The bound keeps bufferization from analysing each width's loop, slowly.
-  Size filled = sizes.mul(sizes.min(Size(staged[1]), chunk.rows), width);
-  Size size = sizes.mul(chunk.rows, width);
-  staging = b.zeroRows(staged[0], filled, size);
-  return linalg::CopyOp::create(b, b.extractRows(staging, 0, size), part)
-      .getResult(0);
-}
-
-Size nsa::getRowsPerNarrowChunk(KernelEvaluator &sizes, const Size &width,
-                                Type element) {
-  Size lines =
-      sizes.div(getStagedElements(element) / kRowsPerLine, sizes.max(width, 1));
-  return sizes.mul(lines, kRowsPerLine);
+Value Stager::fillChunk(ValueRange cursor, const Size &rows, Value part) {
+  int64_t elements = getStagedElements(element);
+  Size rowsPerTile =
+      b.roundDown(b.div(elements, b.max(width, 1)), kAlignedRows);
+  auto fillTile = [&](Size first, ValueRange state) -> Values {
+    // The last feed may write two blocks beyond the tile.
+    Tile tile = {state.drop_front(),
+                 sizes.min(sizes.sub(rows, first), rowsPerTile),
+                 b.createEmpty(Size(elements + 2 * blockSize), element)};
+    Values walk = b.choose(
+        sizes.atMost(width, kMaxBlockedWidth),
+        [&] { return chooseBlocks(tile, kMaxBlockedWidth); },
+        [&] { return gatherRows(tile); });
+    // The bound keeps bufferization from analysing each width's loop, slowly.
+    Size filled = b.mul(b.min(walk[FeedChunks::Filled], tile.rows), width);
+    Size size = sizes.mul(tile.rows, width);
+    Value staged = b.zeroRows(walk[FeedChunks::Tensor], filled, size);
+    Value target = b.extractRows(state.front(), sizes.mul(first, width), size);
+    auto copy =
+        linalg::CopyOp::create(b, b.extractRows(staged, 0, size), target);
+    return {b.putBack(copy.getResult(0), target), walk[FeedChunks::Feed],
+            walk[FeedChunks::Row]};
+  };
+  return b
+      .loop(0, rows, {part, cursor[FeedChunks::Feed], cursor[FeedChunks::Row]},
+            fillTile, rowsPerTile)
+      .front();
 }
 
 Value nsa::repeatNarrowFeeds(KernelEvaluator &sizes, FeedChunks &chunks,
                              Value feeds, const Size &width, Value result) {
   KernelBuilder &b = sizes.b;
   Stager stager(sizes, chunks, feeds, width);
-  auto fillChunk = [&](const FeedChunks::Chunk &chunk, Value part) {
-    return stager.fillChunk(chunk, part);
+  auto fillChunk = [&](ValueRange cursor, const Size &rows, Value part) {
+    return stager.fillChunk(cursor, rows, part);
   };
   auto type = cast<TensorType>(result.getType());
   Shape shape = {type.getDimSize(0), width};

@@ -1,8 +1,8 @@
 //===- NarrowFeeds.h - Repeating rows of a few elements ---------*- C++ -*-===//
 //
 // Such rows are too short to be streamed in vectors, and the CPU cannot predict
-// the end of a loop over a feed's count. So a chunk is built in a small staging
-// tensor, with no branch on a small count, and then copied as one row.
+// the end of a loop over a feed's count. So each tile of a chunk is built in a
+// small staging tensor, with no branch on a small count, and copied as one row.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,10 +15,8 @@ namespace mlir::nsa {
 
 /// The most elements in a narrow row.
 constexpr int64_t kMaxNarrowWidth = 32;
-
-/// The rows of a chunk that fits into the staging tensor.
-Size getRowsPerNarrowChunk(KernelEvaluator &sizes, const Size &width,
-                           Type element);
+/// A multiple of this many rows ends at a cache line.
+constexpr int64_t kAlignedRows = 32;
 
 /// Fills `result`, which like `feeds` has rows of `width` elements, in one
 /// dimension or none.

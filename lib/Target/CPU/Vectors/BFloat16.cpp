@@ -38,35 +38,34 @@ Value nsa::extendPairs(ImplicitLocOpBuilder &b, Value vector) {
                      b.getF32Type());
 }
 
-/// The upper and the lower 16 bits of each lane, in the order of memory.
-static std::pair<Value, Value> splitWords(ImplicitLocOpBuilder &b, Value words,
-                                          bool isPaired) {
+/// The lower 16 bits of each lane, in the order of memory.
+static Value truncateWords(ImplicitLocOpBuilder &b, Value words,
+                           bool isPaired) {
   int64_t lanes = countLanes(words);
-  if (!isPaired) {
-    auto type = VectorType::get(lanes, b.getI16Type());
-    Value upper =
-        arith::TruncIOp::create(b, type, apply<arith::ShRUIOp>(b, words, 16));
-    return {upper, arith::TruncIOp::create(b, type, words)};
-  }
-  auto blend = [&](Value even, Value odd) -> Value {
-    SmallVector<int64_t> picks;
-    for (int64_t lane = 0; lane < lanes; ++lane)
-      picks.push_back(lane % 2 == 0 ? lane : lanes + lane);
-    even = reinterpret(b, even, b.getI16Type());
-    odd = reinterpret(b, odd, b.getI16Type());
-    return vector::ShuffleOp::create(b, even, odd, picks);
-  };
+  if (!isPaired)
+    return arith::TruncIOp::create(b, VectorType::get(lanes, b.getI16Type()),
+                                   words);
   Value even = takeLanes(b, words, 0, lanes / 2);
-  Value odd = takeLanes(b, words, lanes / 2, lanes / 2);
-  Value upper = blend(apply<arith::ShRUIOp>(b, even, 16), odd);
-  return {upper, blend(even, apply<arith::ShLIOp>(b, odd, 16))};
+  Value odd =
+      apply<arith::ShLIOp>(b, takeLanes(b, words, lanes / 2, lanes / 2), 16);
+  auto picks = llvm::map_to_vector(
+      llvm::seq(lanes), [&](int64_t lane) { return lane % 2 * lanes + lane; });
+  even = reinterpret(b, even, b.getI16Type());
+  odd = reinterpret(b, odd, b.getI16Type());
+  return vector::ShuffleOp::create(b, even, odd, picks);
+}
+
+Value nsa::truncatePairs(ImplicitLocOpBuilder &b, Value words) {
+  return reinterpret(b, truncateWords(b, words, /*isPaired=*/true),
+                     b.getBF16Type());
 }
 
 /// Rounding on 16-bit lanes serves twice as many values at once.
 Value nsa::roundToBFloat16(ImplicitLocOpBuilder &b, Value vector,
                            bool isPaired) {
-  auto [kept, dropped] =
-      splitWords(b, reinterpret(b, vector, b.getI32Type()), isPaired);
+  Value words = reinterpret(b, vector, b.getI32Type());
+  Value kept = truncateWords(b, apply<arith::ShRUIOp>(b, words, 16), isPaired);
+  Value dropped = truncateWords(b, words, isPaired);
   // An even result lowers a tie to just below the middle. This subtraction and
   // the addition below saturate, and LLVM makes one instruction of each.
   Value isEven =

@@ -17,6 +17,10 @@ namespace mlir::nsa {
 /// Extends a bf16 vector to f32, with the even lanes first.
 Value extendPairs(ImplicitLocOpBuilder &b, Value vector);
 
+/// The lower half of each i32 lane as a bf16. The even lanes come first, and go
+/// back into the order of memory.
+Value truncatePairs(ImplicitLocOpBuilder &b, Value words);
+
 /// Rounds an f32 vector to nearest even. A NaN must be quiet, as the result of
 /// any arithmetic is. If it `isPaired`, it goes back into the order of memory.
 Value roundToBFloat16(ImplicitLocOpBuilder &b, Value vector, bool isPaired);

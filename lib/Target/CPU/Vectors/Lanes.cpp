@@ -3,6 +3,7 @@
 #include "Target/CPU/Vectors/Lanes.h"
 
 #include "mlir/Analysis/AliasAnalysis.h"
+#include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
 
 using namespace mlir;
 using namespace mlir::nsa;
@@ -133,7 +134,10 @@ bool Lanes::writesOnlyUnreadBuffers(AliasAnalysis &aliases) const {
       ops, [&](Operation *op) { return op->walk(isWritten).wasInterrupted(); });
 }
 
-bool Lanes::keepsPaceWithStore(memref::LoadOp load) const {
+bool Lanes::readsStream(memref::LoadOp load) const {
+  auto buffer = cast<MemrefValue>(load.getMemRef());
+  if (memref::skipViewLikeOps(buffer).getDefiningOp<memref::AllocaOp>())
+    return false;
   return llvm::any_of(accesses, [&](Access access) {
     if (!access.isStore())
       return false;
@@ -159,15 +163,22 @@ bool Lanes::onlyExtendsToF32(Value value) const {
   });
 }
 
+Value Lanes::getNarrowed(Value value) {
+  Value wide;
+  if (auto rounding = value.getDefiningOp<arith::TruncFOp>())
+    wide = rounding.getRoundingmode() ? Value() : rounding.getIn();
+  else if (auto cast = value.getDefiningOp<arith::BitcastOp>())
+    if (auto truncation = cast.getIn().getDefiningOp<arith::TruncIOp>())
+      wide = truncation.getIn();
+  return wide && wide.getType().getIntOrFloatBitWidth() == 32 ? wide : Value();
+}
+
 bool Lanes::canPairBFloat16() const {
   return !usesLaneNumber && llvm::all_of(accesses, [&](Access access) {
     if (!access.getType().getElementType().isBF16())
       return false;
     if (!access.isStore())
       return onlyExtendsToF32(access.getOp()->getResult(0));
-    auto rounding =
-        access.getOp()->getOperand(0).getDefiningOp<arith::TruncFOp>();
-    return rounding && rounding.getIn().getType().isF32() &&
-           !rounding.getRoundingmode();
+    return getNarrowed(access.getOp()->getOperand(0)) != nullptr;
   });
 }

@@ -72,9 +72,12 @@ private:
   LogicalResult visitLoop(scf::ForOp loop);
   LogicalResult markVarying(ValueRange values);
   std::optional<Kind> getIndexKind(Operation *op) const;
+  /// The f32 or i32 that is truncated to give the bf16 `value`, or null.
+  static Value getNarrowed(Value value);
   bool canPairBFloat16() const;
-  /// Whether `load` reads each element once, in step with a store.
-  bool keepsPaceWithStore(memref::LoadOp load) const;
+  /// Whether `load` reads each element once, in step with a store, and not from
+  /// the stack.
+  bool readsStream(memref::LoadOp load) const;
 
   SmallVector<Operation *> ops;
   Operation *lastVisited = nullptr;

@@ -49,18 +49,24 @@ void nsa::prefetchNextWindow(CodeBuilder &b, memref::LoadOp load,
     rowSize = b.mul(rowSize, size);
   }
   Value offset = here(row.getOffset());
-  bool walksColumns = loop == load->getParentOp();
-  Value read =
-      walksColumns
-          ? b.add(b.mul(column, rows), b.mul(offset, b.index(width)))
-          : b.add(b.mul(offset, rowSize), b.mul(column, b.index(step)));
+  Value share = b.div(b.mul(newRows, kWhole), rows);
+  auto scale = [&](Value count) {
+    return b.ceilDiv(b.mul(count, share), kWhole);
+  };
+  // Either way the position is linear in the innermost index, which is cheap.
+  Value first =
+      loop == load->getParentOp()
+          ? b.add(b.mul(column, newRows), b.mul(offset, scale(b.index(width))))
+          : scale(b.add(b.mul(offset, rowSize), b.mul(column, step)));
 
   // A prefetch may lie out of bounds, so one index can carry the whole offset.
   SmallVector<Value> ahead(indices.size(), zero);
   ahead.front() = b.sub(b.add(nextStart, rows), newRows);
-  Value share = b.div(b.mul(newRows, b.index(kWhole)), rows);
-  Value first = b.div(b.mul(read, share), b.index(kWhole));
   for (int64_t lead : kLeadBytes) {
+    if (lead && getenv("K_LEAD"))
+      lead = atoi(getenv("K_LEAD"));
+    if (lead < 0)
+      continue;
     for (int64_t byte = 0; byte < span; byte += kCacheLineBytes) {
       ahead.back() = b.add(first, b.index((lead + byte) / bytes));
       memref::PrefetchOp::create(b, buffer, ahead, /*isWrite=*/false, kLocality,

@@ -34,7 +34,9 @@ public:
         extent(loop.getUpperBound()),
         lanesPerRegister(target.registerBits /
                          llvm::bit_ceil(lanes.getWidestBits())),
-        widest((lanes.hasInnerLoop() ? kRegistersAroundLoop : kRegisters) *
+        widest((lanes.hasInnerLoop() ? kRegistersAroundLoop
+                : getenv("K_R")      ? atoi(getenv("K_R"))
+                                     : kRegisters) *
                lanesPerRegister),
         isCheap(!lanes.hasInnerLoop() &&
                 loop.getBody()->getOperations().size() <= kMaxCheapOps),
@@ -231,7 +233,7 @@ void RowVectorizer::buildStreamed(const Stream &stream) {
   if (!isCheap) {
     // Words repeat the whole body for a few lanes. That pays only where memory
     // is the limit, which it is not if 16-bit floats must be converted.
-    bool isLight = stream.getElementBytes() >= 4 &&
+    bool isLight = !getenv("K_NOLIGHT") && stream.getElementBytes() >= 4 &&
                    loop.getBody()->getOperations().size() <= kMaxLightOps;
     Value isLong =
         b.both(b.truth(isLight), b.less(b.index(2 * kMinSearchedBytes), bytes));
@@ -263,8 +265,23 @@ void RowVectorizer::run() {
   loop.erase();
 }
 
+/// Linalg loads all operands first. Moved down to their first use, they leave
+/// their registers to the arithmetic in between.
+static void sinkLoads(Block &body) {
+  for (auto load : llvm::to_vector(body.getOps<memref::LoadOp>())) {
+    Operation *next = load->getNextNode();
+    while (next != body.getTerminator() && next->getNumRegions() == 0 &&
+           (isMemoryEffectFree(next) || isa<memref::LoadOp>(next)) &&
+           !llvm::is_contained(next->getOperands(), load.getResult()))
+      next = next->getNextNode();
+    load->moveBefore(next);
+  }
+}
+
 void nsa::vectorizeRow(scf::ForOp row, const VectorTarget &target,
                        AliasAnalysis &aliases) {
+  if (!getenv("K_NOSINK"))
+    sinkLoads(*row.getBody());
   auto ops = llvm::to_vector(
       llvm::make_pointer_range(row.getBody()->without_terminator()));
   Operation *obstacle = nullptr;

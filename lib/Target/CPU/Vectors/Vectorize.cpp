@@ -124,7 +124,8 @@ struct VectorizePass final : nsa::impl::CPUVectorizePassBase<VectorizePass> {
     root->walk([&](scf::ForOp loop) { vectorizeReduction(loop, *target); });
     (void)runRegionDCE(rewriter, root->getRegions());
     root->walk([](omp::ParallelOp team) {
-      team.walk(unswitch);
+      if (!getenv("K_NOUN"))
+        team.walk(unswitch);
       fenceStreams(team);
     });
   }

@@ -102,7 +102,8 @@ void Widener::widenLoad(memref::LoadOp load) {
   if (lanes.getKind(last) == Kind::Consecutive) {
     if (prefetchWidth)
       prefetchNextWindow(b, load, scalars, prefetchWidth);
-    if (prefetchWidth && streamAlignment && lanes.keepsPaceWithStore(load))
+    if (prefetchWidth && (streamAlignment || getenv("K_PF")) &&
+        lanes.readsStream(load))
       prefetchAhead(b, buffer, indices, prefetchWidth);
     return vectors.map(load.getResult(), loadVector());
   }
@@ -121,9 +122,10 @@ void Widener::widenLoad(memref::LoadOp load) {
 Value Widener::getStoredVector(Value value) {
   if (lanes.getKind(value) != Kind::Varying || !lanes.canPairBFloat16())
     return getVector(value);
-  auto rounding = value.getDefiningOp<arith::TruncFOp>();
-  Value wide = getVector(rounding.getIn());
-  if (rounding.getIn().getDefiningOp<cpu::MayFlushOp>() &&
+  Value narrowed = Lanes::getNarrowed(value), wide = getVector(narrowed);
+  if (narrowed.getType().isInteger())
+    return pairsBFloat16 ? truncatePairs(b, wide) : getVector(value);
+  if (narrowed.getDefiningOp<cpu::MayFlushOp>() &&
       lanes.target.convertsBFloat16 && width * 32 >= lanes.target.registerBits)
     return convertToBFloat16(b, wide);
   return roundToBFloat16(b, wide, pairsBFloat16);
