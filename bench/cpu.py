@@ -123,7 +123,7 @@ def describe_machine(peers: Peers) -> str:
 def update_docs(machine: str, times: list[report.Times], scaling: str) -> None:
     main, other = times[: len(MAIN)], times[len(MAIN) :]
     sections = {"main": report.table(main), "other": report.table(other)}
-    sections |= {"machine": machine, "scaling": scaling}
+    sections |= {"machine": machine, "mean": report.mean_slowdown(times), "scaling": scaling}
     report.rewrite(ROOT / "docs/performance.md", sections)
     report.rewrite(ROOT / "README.md", {"speed": report.headline(main)})
     (ROOT / "docs/performance.svg").write_text(report.chart(main))
@@ -139,7 +139,7 @@ def main() -> None:
                 benchmark.time(name, options.dynamic or not options.quick, peers)
                 for name in with_progress(options.names, "timing")
             ]
-        print(report.table(times), flush=True)
+        print(f"{report.table(times)}\n\n{report.mean_slowdown(times)}", flush=True)
         names = [name for name in options.names if name in MAIN]
         if not peers or not names:
             return

@@ -16,6 +16,8 @@ from nsa_testing.tensors import Shape, Tensor
 
 HERE = Path(__file__).resolve().parent
 CALLS = 21
+# For each of its ways.
+FLOOR_CALLS = 9
 PEER_PACKAGES = ("python=3.12", "pytorch-cpu", "jax", "ml_dtypes", "numpy")
 
 # nsa-run reuses its memory and asks for huge pages, so glibc does that for the others.
@@ -96,7 +98,7 @@ class Floor:
         self.program = _compile("floor", directory)
 
     def median_ms(self, problem: Problem, threads: int, calls: int = CALLS) -> float:
-        arguments = map(str, (problem.bytes_read, problem.bytes_written, calls))
+        arguments = map(str, (problem.bytes_read, problem.bytes_written, min(calls, FLOOR_CALLS)))
         return _last_number([self.program, *arguments], OMP_NUM_THREADS=str(threads), **WARM_MEMORY)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -75,6 +76,11 @@ def table(measurements: Iterable[Row]) -> str:
         column[:] = [c.ljust(width) if is_text else c.rjust(width) for c in column]
         column.insert(1, "-" * (width - 1) + ("-" if is_text else ":"))
     return "\n".join(f"| {' | '.join(cells)} |" for cells in zip(*columns, strict=True))
+
+
+def mean_slowdown(times: Sequence[Times]) -> str:
+    mean = statistics.geometric_mean(row.ours / row.floor for row in times)
+    return f"Over {len(times)} workloads, the geometric mean of nsa / floor is {mean:.2f}."
 
 
 def headline(times: Sequence[Times]) -> str:
