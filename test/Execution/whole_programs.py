@@ -19,7 +19,6 @@ TARGETS = ("cpu", "ranks", *CHIPS, "aliases", "aliases")
 # Every fourth round has all ops that the target has, among hundreds of others. Each rank
 # compiles for itself, so there that is not the first round.
 LARGE_EVERY = 4
-CHIPS_TAKE_TILES = False
 
 
 def draw_recipe(seed):
@@ -40,7 +39,7 @@ def draw_recipe(seed):
         length=30 if is_large else 9,
         names_sizes=turn == 0 or dice.random() < 0.6,
         # Tiles of all ops take long to compile, and random_tiles.py has them.
-        is_tiled=seed > 0 and dice.random() < 0.5 and (CHIPS_TAKE_TILES or not chip),
+        is_tiled=seed > 0 and dice.random() < 0.5,
         # Without mpirun, and so on a chip, a sharding must change nothing.
         grid=dice.choice(((2,), (2,), (3,), (2, 2))) * (target == "ranks" or dice.random() < 0.2),
     )

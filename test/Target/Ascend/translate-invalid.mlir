@@ -36,4 +36,6 @@ func.func @body(%s: !ascend.stream, %half: f16, %single: f32) {
 }
 
 // CHECK: [[#@LINE+1]]:1: error: {{.*}} expected only functions in the module
-module @nested {}
+module @nested {
+  func.func private @inner()
+}

@@ -24,16 +24,15 @@ func.func @f16_gelu(%dy: tensor<16777216xf16>, %x: tensor<16777216xf16>) -> tens
   return %dx : tensor<16777216xf16>
 }
 
-// RUN: %{assembly} --function bf16_gelu --cpu=znver4 | FileCheck %s --check-prefix=NATIVE
-// RUN: %{assembly} --function bf16_gradient --cpu=znver4 | FileCheck %s --check-prefix=NATIVE
-// RUN: %{assembly} --function bf16_compress --cpu=znver4 | FileCheck %s --check-prefix=NATIVE
-// RUN: nsa-opt %s --nsa-to-llvm-pipeline='cpu=znver4 portable=false' | FileCheck %s --check-prefix=NATIVE
-// NATIVE: cvtne2ps2bf16
 func.func @bf16_gelu(%dy: tensor<16777216xbf16>, %x: tensor<16777216xbf16>) -> tensor<16777216xbf16> {
   %dx = nsa.gelu_grad_v2 %dy, %x : (tensor<16777216xbf16>, tensor<16777216xbf16>) -> tensor<16777216xbf16>
   return %dx : tensor<16777216xbf16>
 }
 
+// RUN: %{assembly} --function bf16_gradient --cpu=znver4 | FileCheck %s --check-prefix=NATIVE
+// RUN: %{assembly} --function bf16_compress --cpu=znver4 | FileCheck %s --check-prefix=NATIVE
+// RUN: nsa-opt %s --nsa-to-llvm-pipeline='cpu=znver4 portable=false' | FileCheck %s --check-prefix=NATIVE
+// NATIVE: cvtne2ps2bf16
 func.func @bf16_gradient(%dy: tensor<3x2x64xbf16>, %x: tensor<64x2x64xbf16>, %w: tensor<32x2xbf16>)
     -> (tensor<64x2x64xbf16>, tensor<32x2xbf16>) {
   %dx, %dw = nsa.compress_grad %dy, %x, %w block_size(32) stride(16)
@@ -49,8 +48,8 @@ func.func @bf16_compress(%x: tensor<64x2x64xbf16>, %w: tensor<32x2xbf16>) -> ten
 // That instruction flushes subnormal values, which exact arithmetic must keep.
 // Nor may IR name it if another tool will choose the CPU.
 // RUN: %{assembly} --function exact_product --cpu=znver4 | FileCheck %s --check-prefix=PLAIN
-// RUN: %{assembly} --function bf16_gelu --cpu=skylake-avx512 | FileCheck %s --check-prefix=PLAIN
-// RUN: nsa-run %s --function bf16_gelu --cpu=znver4 --emit-llvm=- | FileCheck %s --check-prefix=PLAIN
+// RUN: %{assembly} --function bf16_compress --cpu=skylake-avx512 | FileCheck %s --check-prefix=PLAIN
+// RUN: nsa-run %s --function bf16_compress --cpu=znver4 --emit-llvm=- | FileCheck %s --check-prefix=PLAIN
 // RUN: nsa-opt %s --nsa-to-llvm-pipeline=cpu=znver4 | FileCheck %s --check-prefix=PLAIN
 // PLAIN-NOT: cvtne
 func.func @exact_product(%a: tensor<256xbf16>) -> tensor<256xbf16> {

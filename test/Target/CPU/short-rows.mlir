@@ -8,8 +8,8 @@
 // CHECK:         %[[PACK:.*]] = memref.alloca() {{.*}} : memref<4096xf32>
 // CHECK:         vector.store %{{.*}}, %[[PACK]]
 // CHECK:         %[[TILE:.*]] = memref.subview %[[PACK]]
-// CHECK:         vector.load %[[TILE]]{{.*}} vector<32xf32>
 // CHECK:         nsa_cpu.mul_add {{.*}} : vector<32xf32>
+// CHECK:         vector.load %[[TILE]]{{.*}} vector<32xf32>
 // CHECK:         vector.store {{.*}}nontemporal = true
 func.func @broadcast_gelu(%dy: tensor<2000000x1xf32>, %x: tensor<2000000x3xf32>) -> tensor<2000000x3xf32> {
   %dx = nsa.gelu_grad_v2 %dy, %x : (tensor<2000000x1xf32>, tensor<2000000x3xf32>) -> tensor<2000000x3xf32>

@@ -23,14 +23,10 @@ using namespace mlir::nsa;
 
 /// Each part of a sequence takes f32 memory of the size of its keys and values.
 static constexpr int64_t kWantedParts = 8;
-static int64_t tuneB(const char *n, int64_t d) {
-  return getenv(n) ? atoi(getenv(n)) : d;
-}
-static const int64_t kBackwardBlockKeys = tuneB("BK", 64),
-                     kBackwardTileRows = tuneB("BR", 96);
+static constexpr int64_t kBackwardBlockKeys = 64, kBackwardTileRows = 96;
 
 static int64_t chooseBackwardChunk(KeyPattern::Kind kind) {
-  return kind == KeyPattern::Selected ? tuneB("BS", 2048) : tuneB("BC", 768);
+  return kind == KeyPattern::Selected ? 2048 : 768;
 }
 
 namespace {

@@ -23,18 +23,14 @@ using namespace mlir::nsa;
 
 /// With fewer chunks than this, as in decoding, each is cut into parts.
 static constexpr int64_t kWantedTasks = 8;
-static int64_t tune(const char *n, int64_t d) {
-  return getenv(n) ? atoi(getenv(n)) : d;
-}
-static const int64_t kForwardBlockKeys = tune("FK", 192),
-                     kForwardTileRows = tune("FR", 48);
+static constexpr int64_t kForwardBlockKeys = 192, kForwardTileRows = 48;
 /// A row's reference seldom moves, as a logit may exceed it by this much.
 static constexpr double kHeadroom = 8;
 
 /// Scattered selections need many queries to make a block worth packing. The
 /// compressed branch keeps a row of probabilities for each.
 static int64_t chooseForwardChunk(KeyPattern::Kind kind) {
-  return kind == KeyPattern::Selected ? tune("FS", 4096) : tune("FC", 384);
+  return kind == KeyPattern::Selected ? 4096 : 384;
 }
 
 namespace {

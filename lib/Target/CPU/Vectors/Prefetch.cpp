@@ -63,10 +63,6 @@ void nsa::prefetchNextWindow(CodeBuilder &b, memref::LoadOp load,
   SmallVector<Value> ahead(indices.size(), zero);
   ahead.front() = b.sub(b.add(nextStart, rows), newRows);
   for (int64_t lead : kLeadBytes) {
-    if (lead && getenv("K_LEAD"))
-      lead = atoi(getenv("K_LEAD"));
-    if (lead < 0)
-      continue;
     for (int64_t byte = 0; byte < span; byte += kCacheLineBytes) {
       ahead.back() = b.add(first, b.index((lead + byte) / bytes));
       memref::PrefetchOp::create(b, buffer, ahead, /*isWrite=*/false, kLocality,

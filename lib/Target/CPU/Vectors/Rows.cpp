@@ -34,9 +34,7 @@ public:
         extent(loop.getUpperBound()),
         lanesPerRegister(target.registerBits /
                          llvm::bit_ceil(lanes.getWidestBits())),
-        widest((lanes.hasInnerLoop() ? kRegistersAroundLoop
-                : getenv("K_R")      ? atoi(getenv("K_R"))
-                                     : kRegisters) *
+        widest((lanes.hasInnerLoop() ? kRegistersAroundLoop : kRegisters) *
                lanesPerRegister),
         isCheap(!lanes.hasInnerLoop() &&
                 loop.getBody()->getOperations().size() <= kMaxCheapOps),
@@ -233,7 +231,7 @@ void RowVectorizer::buildStreamed(const Stream &stream) {
   if (!isCheap) {
     // Words repeat the whole body for a few lanes. That pays only where memory
     // is the limit, which it is not if 16-bit floats must be converted.
-    bool isLight = !getenv("K_NOLIGHT") && stream.getElementBytes() >= 4 &&
+    bool isLight = stream.getElementBytes() >= 4 &&
                    loop.getBody()->getOperations().size() <= kMaxLightOps;
     Value isLong =
         b.both(b.truth(isLight), b.less(b.index(2 * kMinSearchedBytes), bytes));
@@ -280,8 +278,7 @@ static void sinkLoads(Block &body) {
 
 void nsa::vectorizeRow(scf::ForOp row, const VectorTarget &target,
                        AliasAnalysis &aliases) {
-  if (!getenv("K_NOSINK"))
-    sinkLoads(*row.getBody());
+  sinkLoads(*row.getBody());
   auto ops = llvm::to_vector(
       llvm::make_pointer_range(row.getBody()->without_terminator()));
   Operation *obstacle = nullptr;

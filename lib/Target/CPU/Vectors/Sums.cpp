@@ -184,10 +184,9 @@ Values Sums::sumContiguous(Value begin, Value end) {
 Values Sums::sumStreamed(const Stream &stream) {
   Value position = b.index(0);
   int64_t granule = stream.getGranule();
-  return addLanes(
-      b, addVectors(position, loop.getUpperBound(),
-                    std::max((getenv("K_W") ? 4 : 2) * sumLanes, granule),
-                    granule, llvm::Align(Stream::kAlignment)));
+  return addLanes(b, addVectors(position, loop.getUpperBound(),
+                                std::max(2 * sumLanes, granule), granule,
+                                llvm::Align(Stream::kAlignment)));
 }
 
 /// The loop's results, given the f32 sums of its only run.

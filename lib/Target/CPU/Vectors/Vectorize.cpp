@@ -124,8 +124,7 @@ struct VectorizePass final : nsa::impl::CPUVectorizePassBase<VectorizePass> {
     root->walk([&](scf::ForOp loop) { vectorizeReduction(loop, *target); });
     (void)runRegionDCE(rewriter, root->getRegions());
     root->walk([](omp::ParallelOp team) {
-      if (!getenv("K_NOUN"))
-        team.walk(unswitch);
+      team.walk(unswitch);
       fenceStreams(team);
     });
   }

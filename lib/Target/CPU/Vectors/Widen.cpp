@@ -102,8 +102,7 @@ void Widener::widenLoad(memref::LoadOp load) {
   if (lanes.getKind(last) == Kind::Consecutive) {
     if (prefetchWidth)
       prefetchNextWindow(b, load, scalars, prefetchWidth);
-    if (prefetchWidth && (streamAlignment || getenv("K_PF")) &&
-        lanes.readsStream(load))
+    if (prefetchWidth && streamAlignment && lanes.readsStream(load))
       prefetchAhead(b, buffer, indices, prefetchWidth);
     return vectors.map(load.getResult(), loadVector());
   }
