@@ -3,7 +3,6 @@
 #include "Target/CPU/JIT/OpenMP.h"
 
 #include "llvm/ADT/StringSwitch.h"
-#include "llvm/Support/SaveAndRestore.h"
 
 #include <atomic>
 #include <cstdarg>
@@ -51,36 +50,10 @@ static void *findInRuntime(const char *symbol) {
 // LLVM's interface, as far as we generate calls of it, on top of GNU's
 //===----------------------------------------------------------------------===//
 
-namespace {
 using Outlined = void (*)(int32_t *, int32_t *, void *);
 
-struct GNURuntime {
-  template <typename Function>
-  static Function *find(const char *name) {
-    return reinterpret_cast<Function *>(findInRuntime(name));
-  }
-  using Start = bool(long, long, long, long, long *, long *);
-  using Next = bool(long *, long *);
-  using Parallel = void(void (*)(void *), void *, unsigned, unsigned);
-
-  Parallel *parallel = find<Parallel>("GOMP_parallel");
-  /// For the guided schedule, and for the dynamic one.
-  Start *start[2] = {find<Start>("GOMP_loop_guided_start"),
-                     find<Start>("GOMP_loop_dynamic_start")};
-  Next *next[2] = {find<Next>("GOMP_loop_guided_next"),
-                   find<Next>("GOMP_loop_dynamic_next")};
-  void (*end)() = find<void()>("GOMP_loop_end_nowait");
-};
-
-/// What LLVM's interface tells in one call and needs in the next.
-struct Pending {
-  unsigned threads = 0;
-  bool startsLoop = false, isDynamic = false;
-  long first = 0, last = 0;
-};
-} // namespace
-
-static thread_local Pending pending;
+/// LLVM's interface tells this in one call, and needs it in the next.
+static thread_local unsigned pendingThreads;
 
 /// In the child of a fork, GNU's runtime would wait for the parent's threads.
 static std::atomic<bool> isForkedChild;
@@ -90,23 +63,18 @@ static std::atomic<bool> isForkedChild;
   pthread_atfork(nullptr, nullptr, [] { isForkedChild = true; });
 }
 
-static const GNURuntime &getGNURuntime() {
-  static const GNURuntime runtime;
-  return runtime;
-}
-
 static void forkIf(void *, int32_t, Outlined body, int32_t forks,
                    void *shared) {
-  unsigned threads = std::exchange(pending.threads, 0);
+  static auto *parallel =
+      reinterpret_cast<void (*)(void (*)(void *), void *, unsigned, unsigned)>(
+          findInRuntime("GOMP_parallel"));
+  unsigned threads = std::exchange(pendingThreads, 0);
   auto run = [&] {
-    // This thread may be in the middle of another loop.
-    llvm::SaveAndRestore outer(pending);
     int32_t thread = 0;
     body(&thread, &thread, shared);
   };
-  getGNURuntime().parallel(
-      [](void *task) { (*static_cast<decltype(run) *>(task))(); }, &run,
-      forks && !isForkedChild ? threads : 1, /*flags=*/0);
+  parallel([](void *task) { (*static_cast<decltype(run) *>(task))(); }, &run,
+           forks && !isForkedChild ? threads : 1, /*flags=*/0);
 }
 
 static void forkAlways(void *source, int32_t count, Outlined body, ...) {
@@ -118,31 +86,10 @@ static void forkAlways(void *source, int32_t count, Outlined body, ...) {
 }
 
 static void pushThreads(void *, int32_t, int32_t threads) {
-  pending.threads = threads;
+  pendingThreads = threads;
 }
 
 static int32_t getGlobalThread(void *) { return 0; }
-
-static void startLoop(void *, int32_t, int32_t schedule, uint64_t first,
-                      uint64_t last, int64_t, int64_t) {
-  constexpr int32_t kKindBits = 0x1f, kDynamic = 3;
-  pending = {0, true, (schedule & kKindBits) == kDynamic, long(first),
-             long(last)};
-}
-
-static int32_t takeIterations(void *, int32_t, int32_t *, long *first,
-                              long *last, int64_t *) {
-  const GNURuntime &gnu = getGNURuntime();
-  bool hasMore = std::exchange(pending.startsLoop, false)
-                     ? gnu.start[pending.isDynamic](
-                           pending.first, pending.last + 1, 1, 1, first, last)
-                     : gnu.next[pending.isDynamic](first, last);
-  if (hasMore)
-    --*last;
-  else
-    gnu.end();
-  return hasMore;
-}
 
 bool nsa::isOpenMPSymbol(StringRef name) {
   return name.starts_with("__kmpc_") || name.starts_with("omp_");
@@ -157,8 +104,6 @@ void *nsa::findInOpenMP(StringRef symbol) {
     return reinterpret_cast<void *>(function);
   };
   return llvm::StringSwitch<void *>(symbol)
-      .Case("__kmpc_dispatch_init_8u", address(startLoop))
-      .Case("__kmpc_dispatch_next_8u", address(takeIterations))
       .Case("__kmpc_fork_call", address(forkAlways))
       .Case("__kmpc_fork_call_if", address(forkIf))
       .Case("__kmpc_global_thread_num", address(getGlobalThread))

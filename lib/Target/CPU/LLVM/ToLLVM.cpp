@@ -8,6 +8,7 @@
 #include "Target/CPU/LLVM/ProtectStreams.h"
 #include "Target/CPU/LLVM/ReturnErrors.h"
 #include "Target/CPU/LLVM/ReturnInMemory.h"
+#include "Target/CPU/LLVM/ShareIterations.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
@@ -147,6 +148,7 @@ namespace {
 struct ToLLVMPass final : nsa::impl::CPUToLLVMPassBase<ToLLVMPass> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
+    shareIterations(module);
     expandArithmetic(module);
     if (failed(callLibm(module)) || failed(convertToLLVM(module)))
       return signalPassFailure();

@@ -3,7 +3,6 @@
 #include "Target/CPU/Loops/Threads.h"
 
 #include "Target/CPU/IR/CPUOps.h"
-#include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 #include "mlir/IR/Remarks.h"
 
 using namespace mlir;
@@ -62,6 +61,18 @@ void nsa::buildTasks(CodeBuilder &b, Value count, Value threads,
   team.numThreads = arith::IndexCastOp::create(b, b.getI32Type(), threads);
   Value task = enterLoop(b, count, team, omp::ClauseScheduleKind::Dynamic);
   body(task, cpu::ThreadIdOp::create(b));
+}
+
+bool nsa::isSharedLoop(omp::WsloopOp loop) {
+  using Kind = omp::ClauseScheduleKind;
+  auto nest = dyn_cast<omp::LoopNestOp>(loop.getWrappedLoop());
+  return isa<omp::ParallelOp>(loop->getParentOp()) && loop.getNowait() &&
+         loop.getScheduleKind().value_or(Kind::Static) != Kind::Static &&
+         loop->getNumOperands() == 0 && nest && !nest.getLoopInclusive() &&
+         nest.getIVs().size() == 1 &&
+         nest.getIVs().front().getType().isIndex() &&
+         matchPattern(nest.getLoopLowerBounds().front(), m_Zero()) &&
+         matchPattern(nest.getLoopSteps().front(), m_One());
 }
 
 Values nsa::delinearize(CodeBuilder &b, Value number, ArrayRef<Value> radices) {

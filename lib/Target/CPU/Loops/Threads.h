@@ -4,6 +4,7 @@
 #define LIB_TARGET_CPU_LOOPS_THREADS_H
 
 #include "Dialect/NSA/Utils/CodeBuilder.h"
+#include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 
 namespace mlir::nsa {
 
@@ -19,6 +20,9 @@ Value countThreadsFor(CodeBuilder &b, ArrayRef<Size> work);
 /// also gets that thread's number, with which it can pick scratch memory.
 void buildTasks(CodeBuilder &b, Value count, Value threads,
                 function_ref<void(Value task, Value thread)> body);
+
+/// Whether `loop` comes from `enterSharedLoop` or `buildTasks`.
+bool isSharedLoop(omp::WsloopOp loop);
 
 /// The digits of `number` in a system with the given radices, highest first.
 Values delinearize(CodeBuilder &b, Value number, ArrayRef<Value> radices);
