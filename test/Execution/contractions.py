@@ -198,9 +198,22 @@ LAYERS = [
     Product(PLAIN, (0, 19, 35), activation=TANH),
     Product("bmk,kn->bmn", (3, *ODD), "contract", factor=BF16, activation=RELU),
 ]
+# Loops that merge into M, N, K or the batch, in runs that straddle the blocks and tasks.
+HEADS = [
+    Product("te,ehd->thd", (43, 67, 7, 29), "contract", activation=RELU),
+    Product("te,ehd->thd", (3, 300, 100, 2), "contract", from_zero=True),
+    Product("bse,ehd->bhsd", (5, 24, 19, 3, 11), "contract", activation=TANH),
+    Product("bse,hde->dhsb", (5, 6, 19, 3, 11), "contract"),
+    Product("thd,hde->te", (43, 35, 7, 29), "contract", factor=BF16),
+    Product("thd,dhe->te", (6, 35, 7, 29), "contract"),
+    Product("abmk,abkn->bamn", (2, 3, *ODD), "contract"),
+    Product("te,eghd->tghd", (5, 40, 3, 4, 20), "contract"),
+    Product("te,ehd->thd", (0, 67, 7, 29), "contract"),
+    Product("thd,hde->te", (43, 35, 0, 29), "contract"),
+]
 
 checks = Checks(__doc__)
-for label, products in (("forms", FORMS), ("types", TYPES), ("layers", LAYERS)):
+for label, products in (("forms", FORMS), ("types", TYPES), ("layers", LAYERS), ("heads", HEADS)):
     checks.run(f"static {label}", partial(run, products))
     checks.run(f"dynamic {label}", partial(run, products[::2], "--dynamic"))
 

@@ -29,6 +29,8 @@ static void addTensorPasses(OpPassManager &pm,
   pm.addPass(createInferShapesPass());
   pm.addNestedPass<func::FuncOp>(createCPULowerTosaPass());
   pm.addPass(createLiftControlFlowToSCFPass());
+  pm.addPass(createCPUInlinePass());
+  pm.addPass(createSymbolDCEPass());
   pm.addPass(createEmitChecksPass());
   pm.addPass(createCPUOutlinePass());
   OpPassManager &functions = pm.nest<func::FuncOp>();

@@ -34,3 +34,15 @@ func.func @transposition(%a: !t) -> !t {
   %0 = linalg.transpose ins(%a : !t) outs(%empty : !t) permutation = [1, 0]
   return %0 : !t
 }
+
+// All heads are columns of one product, so the tokens are not packed again for each.
+// CHECK-LABEL: @projection
+// CHECK:       memref.collapse_shape {{.*}} into memref<512x1024xf32>
+// CHECK:       omp.parallel
+func.func @projection(%x: !t, %w: tensor<512x16x64xf32>, %y: tensor<512x16x64xf32>) -> tensor<512x16x64xf32> {
+  %0 = linalg.contract indexing_maps = [affine_map<(t, h, d, e) -> (t, e)>,
+                                        affine_map<(t, h, d, e) -> (e, h, d)>,
+                                        affine_map<(t, h, d, e) -> (t, h, d)>]
+      ins(%x, %w : !t, tensor<512x16x64xf32>) outs(%y : tensor<512x16x64xf32>) -> tensor<512x16x64xf32>
+  return %0 : tensor<512x16x64xf32>
+}

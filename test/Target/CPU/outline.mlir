@@ -45,3 +45,42 @@ func.func @chain(%x: !t) -> !t {
   %1 = nsa.gelu_grad_v2 %0, %x : (!t, !t) -> !t
   return %1 : !t
 }
+
+// -----
+
+!t = tensor<?xf32>
+
+// Sizes are read where they come from, so that neither they nor a splat keep ops apart.
+// CHECK:       func.func private @sizes
+// CHECK-DAG:     arith.negf
+// CHECK-DAG:     tensor.splat
+// CHECK:         arith.mulf
+// CHECK-NOT:   func.func private
+// CHECK:       func.func @sizes
+// CHECK:         %[[SIZE:.*]] = tensor.dim %arg0
+// CHECK:         return %{{.*}}, %[[SIZE]]
+func.func @sizes(%a: !t, %factor: f32) -> (!t, index) {
+  %c0 = arith.constant 0 : index
+  %negated = arith.negf %a : !t
+  %size = tensor.dim %negated, %c0 : !t
+  %factors = tensor.splat %factor[%size] : !t
+  %again = tensor.dim %factors, %c0 : !t
+  %product = arith.mulf %negated, %factors : !t
+  return %product, %again : !t, index
+}
+
+// -----
+
+!t = tensor<?xf32>
+
+// A choice between whole tensors has the size of either.
+// CHECK:       func.func @choice
+// CHECK-NEXT:    arith.constant
+// CHECK-NEXT:    %[[CHOSEN:.*]] = arith.select
+// CHECK-NEXT:    tensor.dim %[[CHOSEN]]
+func.func @choice(%first: i1, %a: !t, %b: !t) -> index {
+  %c0 = arith.constant 0 : index
+  %chosen = arith.select %first, %a, %b : !t
+  %size = tensor.dim %chosen, %c0 : !t
+  return %size : index
+}

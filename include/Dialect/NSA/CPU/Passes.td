@@ -13,6 +13,15 @@ def CPULowerTosaPass : Pass<"nsa-cpu-lower-tosa", "::mlir::func::FuncOp"> {
   }];
 }
 
+def CPUInlinePass : Pass<"nsa-cpu-inline", "::mlir::ModuleOp"> {
+  let summary = "Inline small functions that only compute values";
+  let description = [{
+    Their ops can then fuse with the caller's. A function stays if it has more
+    than 96 ops once its own helpers are inlined, if it has side effects, or if
+    it or the call is marked `no_inline`.
+  }];
+}
+
 def CPUOutlinePass : Pass<"nsa-cpu-outline", "::mlir::ModuleOp"> {
   let summary = "Move each distinct kernel into a function of its own";
   let description = [{
@@ -133,7 +142,8 @@ def CPUDistributePass : Pass<"nsa-cpu-distribute"> {
     Cuts each outermost `scf.parallel` into tiles of about equal work. Tile
     sizes follow from the shape, never from the number of threads. A loop with
     one tile starts no threads, nor does one that calls, checks or allocates.
-    Small buffers that an iteration frees again move to the threads' stacks.
+    The schedule is guided, so a busy core gets fewer tiles. Small buffers that
+    an iteration frees again move to the threads' stacks.
   }];
   let dependentDialects = ["::mlir::omp::OpenMPDialect"];
 }

@@ -2,7 +2,9 @@
 
 #include "Target/CPU/Matrices/Product.h"
 
+#include "Support/Elements.h"
 #include "Target/CPU/Loops/PlainNest.h"
+#include "Target/CPU/Loops/Threads.h"
 #include "Target/CPU/Matrices/MicroKernel.h"
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -63,18 +65,74 @@ std::optional<Product> Product::match(CodeBuilder &b, linalg::GenericOp op,
   product.buffers[1] = dot.getRhs();
   product.maps[0] = dot.getLhsMap().compose(renumber);
   product.maps[1] = dot.getRhsMap().compose(renumber);
-  product.chooseLoops(extents);
+  product.extents = extents;
+  for (int loop = 0; loop < int(extents.size()); ++loop)
+    product.members.push_back({loop});
+  for (AffineMap map : {product.maps[0], product.maps[1]}) {
+    for (unsigned dim = 1; dim < map.getNumResults(); ++dim) {
+      auto outer = dyn_cast<AffineDimExpr>(map.getResult(dim - 1));
+      auto inner = dyn_cast<AffineDimExpr>(map.getResult(dim));
+      if (outer && inner)
+        product.mergeLoops(b, outer.getPosition(), inner.getPosition());
+    }
+  }
+  product.chooseLoops(b);
   if (product.mLoop == Matrix::kAbsent && product.nLoop == Matrix::kAbsent)
     return std::nullopt;
   return product;
 }
 
-void Product::chooseLoops(ArrayRef<Value> extents) {
+/// Merges `outer` into `inner`, if each factor that has one has both, densely.
+void Product::mergeLoops(CodeBuilder &b, int outer, int inner) {
   int parallelLoops = op.getNumLoops();
+  if ((outer < parallelLoops) != (inner < parallelLoops))
+    return;
+  SmallVector<ReassociationIndices> groups[2];
+  std::optional<unsigned> dims[2];
+  for (int side : {0, 1}) {
+    dims[side] = maps[side].getResultPosition(b.getAffineDimExpr(outer));
+    auto next = maps[side].getResultPosition(b.getAffineDimExpr(inner));
+    if (!dims[side] && !next)
+      continue;
+    if (!dims[side] || next != *dims[side] + 1)
+      return;
+    auto type = cast<MemRefType>(buffers[side].getType());
+    for (int64_t dim = 0; dim < type.getRank(); ++dim) {
+      if (dim != *next)
+        groups[side].emplace_back();
+      groups[side].back().push_back(dim);
+    }
+    // The other sizes of an empty buffer may have any product.
+    ArrayRef<int64_t> sizes = type.getShape().slice(*dims[side], 2);
+    if (!memref::CollapseShapeOp::isGuaranteedCollapsible(type, groups[side]) ||
+        (ShapedType::isStaticShape(sizes) && countElements(sizes) > INT64_MAX))
+      return;
+  }
+  for (int side : {0, 1}) {
+    if (!dims[side])
+      continue;
+    buffers[side] =
+        memref::CollapseShapeOp::create(b, buffers[side], groups[side]);
+    maps[side] = maps[side].dropResult(*dims[side]);
+  }
+  members[inner].insert(members[inner].begin(), members[outer].begin(),
+                        members[outer].end());
+  members[outer].clear();
+}
+
+Values Product::getExtents(ArrayRef<int> loops) const {
+  return llvm::map_to_vector(loops, [&](int loop) { return extents[loop]; });
+}
+
+void Product::chooseLoops(CodeBuilder &b) {
+  int parallelLoops = op.getNumLoops();
+  Values lengths = llvm::map_to_vector(members, [&](ArrayRef<int> loops) {
+    return b.product(getExtents(loops));
+  });
   auto getLength = [&](int loop) {
     return loop == Matrix::kAbsent
                ? 1
-               : getConstantIntValue(extents[loop]).value_or(INT64_MAX);
+               : getConstantIntValue(lengths[loop]).value_or(INT64_MAX);
   };
   // A loop along a factor's rows wins unless it is short, and then a long one.
   auto rate = [&](int loop) {
@@ -91,6 +149,8 @@ void Product::chooseLoops(ArrayRef<Value> extents) {
   };
   kLoop = Matrix::kAbsent;
   for (int loop = 0; loop < int(extents.size()); ++loop) {
+    if (members[loop].empty())
+      continue;
     bool isLeft = maps[0].isFunctionOfDim(loop);
     if (loop >= parallelLoops)
       offer(kLoop, loop);
@@ -107,26 +167,17 @@ void Product::chooseLoops(ArrayRef<Value> extents) {
     std::swap(buffers[0], buffers[1]);
     std::swap(maps[0], maps[1]);
   }
-  m = mLoop == Matrix::kAbsent ? Size(1) : Size(extents[mLoop]);
-  n = nLoop == Matrix::kAbsent ? Size(1) : Size(extents[nLoop]);
-  k = extents[kLoop];
+  m = mLoop == Matrix::kAbsent ? Size(1) : Size(lengths[mLoop]);
+  n = nLoop == Matrix::kAbsent ? Size(1) : Size(lengths[nLoop]);
+  k = lengths[kLoop];
   for (int loop = 0; loop < int(extents.size()); ++loop) {
-    if (llvm::is_contained({mLoop, nLoop, kLoop}, loop))
+    if (members[loop].empty() ||
+        llvm::is_contained({mLoop, nLoop, kLoop}, loop))
       continue;
     (loop < parallelLoops ? batchLoops : layerLoops).push_back(loop);
     (loop < parallelLoops ? batchExtents : layerExtents)
-        .push_back(extents[loop]);
+        .push_back(lengths[loop]);
   }
-}
-
-Values Product::getOrigin(CodeBuilder &b, ValueRange batch,
-                          ValueRange layer) const {
-  Values origin(maps[0].getNumDims(), b.index(0));
-  for (auto [loop, index] : llvm::zip(batchLoops, batch))
-    origin[loop] = index;
-  for (auto [loop, index] : llvm::zip(layerLoops, layer))
-    origin[loop] = index;
-  return origin;
 }
 
 static Values applyMap(CodeBuilder &b, AffineMap map, ValueRange position) {
@@ -135,7 +186,11 @@ static Values applyMap(CodeBuilder &b, AffineMap map, ValueRange position) {
 
 std::pair<Matrix, Matrix> Product::getFactors(CodeBuilder &b, ValueRange batch,
                                               ValueRange layer) const {
-  Values origin = getOrigin(b, batch, layer);
+  Values origin(extents.size(), b.index(0));
+  for (auto [loop, index] : llvm::zip(batchLoops, batch))
+    origin[loop] = index;
+  for (auto [loop, index] : llvm::zip(layerLoops, layer))
+    origin[loop] = index;
   auto findDim = [&](int side, int loop) {
     return loop == Matrix::kAbsent
                ? loop
@@ -147,21 +202,56 @@ std::pair<Matrix, Matrix> Product::getFactors(CodeBuilder &b, ValueRange batch,
            findDim(1, nLoop), k, n, type}};
 }
 
+void Product::setIndices(CodeBuilder &b, ArrayRef<int> loops, Value number,
+                         Values &position) const {
+  for (auto [loop, digit] :
+       llvm::zip_equal(loops, delinearize(b, number, getExtents(loops))))
+    position[loop] = digit;
+}
+
+void Product::forEachRun(CodeBuilder &b, int loop, Value first,
+                         const Size &count, Values &origin,
+                         function_ref<void(Size, Size)> body) const {
+  if (loop != Matrix::kAbsent)
+    origin[loop] = first;
+  if (loop == Matrix::kAbsent || members[loop].size() == 1)
+    return body(0, count);
+  Value length = b.max(extents[loop], 1), end = b.add(first, count);
+  b.repeat(b.div(first, length), b.ceilDiv(end, length), [&](Value run) {
+    Value start = b.mul(run, length), begin = b.max(start, first);
+    setIndices(b, ArrayRef(members[loop]).drop_back(), run, origin);
+    origin[loop] = b.sub(begin, start);
+    body(b.sub(begin, first), b.sub(b.min(b.add(start, length), end), begin));
+  });
+}
+
 void Product::finish(CodeBuilder &b, ValueRange batch, const Matrix &sums,
                      Value row, Value column) const {
+  Values origin(op.getNumLoops(), b.index(0));
+  for (auto [loop, index] : llvm::zip_equal(batchLoops, batch))
+    setIndices(b, members[loop], index, origin);
+  forEachRun(b, mLoop, row, sums.rows, origin, [&](Size top, Size rows) {
+    forEachRun(b, nLoop, column, sums.columns, origin,
+               [&](Size left, Size columns) {
+                 finishRuns(b, origin, sums.slice(b, top, left, rows, columns));
+               });
+  });
+}
+
+void Product::finishRuns(CodeBuilder &b, ValueRange origin,
+                         const Matrix &sums) const {
   // The inner loop follows the rows of the result.
   bool isTransposed = nLoop < mLoop;
-  Values extents = {b.index(sums.rows), b.index(sums.columns)};
+  Values sizes = {b.index(sums.rows), b.index(sums.columns)};
   if (isTransposed)
-    std::swap(extents[0], extents[1]);
-  buildPlainNest(b, extents, [&](ValueRange inTile) {
+    std::swap(sizes[0], sizes[1]);
+  buildPlainNest(b, sizes, [&](ValueRange inTile) {
     Value i = inTile[isTransposed], j = inTile[!isTransposed];
-    Values position = getOrigin(b, batch, {});
-    position.truncate(op.getNumLoops());
+    Values position(origin);
     if (mLoop != Matrix::kAbsent)
-      position[mLoop] = b.add(i, row);
+      position[mLoop] = b.add(i, origin[mLoop]);
     if (nLoop != Matrix::kAbsent)
-      position[nLoop] = b.add(j, column);
+      position[nLoop] = b.add(j, origin[nLoop]);
     auto locate = [&](OpOperand &operand) {
       return applyMap(b, op.getMatchingIndexingMap(&operand), position);
     };

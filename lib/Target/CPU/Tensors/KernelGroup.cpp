@@ -62,7 +62,7 @@ static bool isWorthRepeating(Operation *op) {
            tensor::preservesStaticInformation(cast.getType(),
                                               cast.getSource().getType());
   return isa<tensor::CollapseShapeOp, tensor::EmptyOp, tensor::ExpandShapeOp,
-             tensor::ExtractSliceOp, WithRowsOp>(op);
+             tensor::ExtractSliceOp, tensor::SplatOp, WithRowsOp>(op);
 }
 
 /// Whether `op` is more than a loop over elements. A kernel has at most one

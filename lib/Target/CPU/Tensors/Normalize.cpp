@@ -30,6 +30,14 @@ static void convertScalarSelect(arith::SelectOp op) {
   op.erase();
 }
 
+/// Unlike a splat, a fill fuses into its users.
+static void convertSplat(tensor::SplatOp op) {
+  CodeBuilder b(op);
+  Value empty = tensor::EmptyOp::create(b, op.getType(), op.getDynamicSizes());
+  op->replaceAllUsesWith(linalg::FillOp::create(b, op.getInput(), empty));
+  op.erase();
+}
+
 /// No upstream pass turns a softmax into loops.
 static void decomposeSoftmax(linalg::SoftmaxOp op) {
   if (!op.hasPureTensorSemantics())
@@ -247,6 +255,7 @@ void nsa::normalizeUpstreamOps(Operation *root) {
   root->walk(insertAtFullRank<tensor::ParallelInsertSliceOp>);
   root->walk(replaceEmptyCollapse);
   root->walk(convertScalarSelect);
+  root->walk(convertSplat);
   root->walk(decomposeSoftmax);
   IRRewriter rewriter(root->getContext());
   root->walk([&](tensor::ExpandShapeOp op) {

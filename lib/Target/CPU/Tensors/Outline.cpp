@@ -20,6 +20,21 @@ namespace mlir::nsa {
 using namespace mlir;
 using namespace mlir::nsa;
 
+/// An operand of the op that gives `tensor`, which has the same sizes, or null.
+static Value getSameShapedOperand(Value tensor) {
+  if (auto style = tensor.getDefiningOp<DestinationStyleOpInterface>())
+    return style.getTiedOpOperand(cast<OpResult>(tensor))->get();
+  Operation *op = tensor.getDefiningOp();
+  if (!op ||
+      !(isa<tensor::CastOp>(op) ||
+        (op->hasTrait<OpTrait::Elementwise>() && !onlyPassesTensors(op))))
+    return nullptr;
+  auto ranked = llvm::find_if(op->getOperands(), [](Value operand) {
+    return isa<RankedTensorType>(operand.getType());
+  });
+  return ranked == op->operand_end() ? nullptr : *ranked;
+}
+
 /// Reads a size where it comes from. Read from a result, it would keep that
 /// result's producer from fusing.
 static void resolveSize(tensor::DimOp op) {
@@ -30,19 +45,20 @@ static void resolveSize(tensor::DimOp op) {
   Value source = op.getSource(), size;
   // A long chain of updates in place would otherwise take quadratic time.
   constexpr int kMaxSteps = 8;
-  for (int step = 0; step < kMaxSteps; ++step)
-    if (auto style = source.getDefiningOp<DestinationStyleOpInterface>())
-      source = style.getTiedOpOperand(cast<OpResult>(source))->get();
-  auto empty = source.getDefiningOp<tensor::EmptyOp>();
-  CodeBuilder b(op);
+  for (int step = 0; step < kMaxSteps && type.isDynamicDim(*dim); ++step) {
+    if (Value operand = getSameShapedOperand(source)) {
+      source = operand;
+      type = cast<RankedTensorType>(source.getType());
+    }
+  }
   if (!type.isDynamicDim(*dim))
-    size = b.index(type.getDimSize(*dim));
-  else if (source.getType() != type)
-    return;
-  else if (!empty)
-    return op.getSourceMutable().set(source);
-  else
+    size = CodeBuilder(op).index(type.getDimSize(*dim));
+  else if (auto empty = source.getDefiningOp<tensor::EmptyOp>())
     size = empty.getDynamicSize(*dim);
+  else if (auto splat = source.getDefiningOp<tensor::SplatOp>())
+    size = splat.getDynamicSizes()[type.getDynamicDimIndex(*dim)];
+  else
+    return op.getSourceMutable().set(source);
   op.replaceAllUsesWith(size);
   op.erase();
 }
