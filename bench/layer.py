@@ -25,6 +25,7 @@ TRAINED, DECODED = (2048, 1024, 1024), (4096,) * 8
 PROJECTIONS = [(HEADS, HEAD_SIZE), (KEY_HEADS, HEAD_SIZE), (KEY_HEADS, HEAD_SIZE), (HEADS, 3)]
 CALLS = {"forward": 7, "train_step": 5, "decode_step": 301}
 ROUNDS = 5
+CORES = len(os.sched_getaffinity(0))
 
 
 @dataclass(frozen=True)
@@ -92,14 +93,16 @@ class Times:
         }
 
 
-def measure(tool: Path, step: Step, directory: Path, peak: float) -> Times:
+def measure(tool: Path, step: Step, directory: Path) -> Times:
     ours, calls = Ours(tool, step, directory, f"--function={step.function}"), CALLS[step.function]
-    rounds = [
-        (ours.median_ms(calls=calls), ours.median_ms("--dynamic", calls=calls))
-        for _ in range(ROUNDS)
-    ]
-    specialised, dynamic = map(min, zip(*rounds, strict=True))
-    return Times(step.function, specialised, dynamic, step.count_flops() / peak / 1e6)
+
+    def take_turns() -> tuple[float, float, float]:
+        at_peak = step.count_flops() / peak_gflops(directory, CORES) / 1e6
+        return ours.median_ms(calls=calls), ours.median_ms("--dynamic", calls=calls), at_peak
+
+    rounds = [take_turns() for _ in range(ROUNDS)]
+    specialised, dynamic, at_peak = map(min, zip(*rounds, strict=True))
+    return Times(step.function, specialised, dynamic, at_peak)
 
 
 def main() -> None:
@@ -109,9 +112,7 @@ def main() -> None:
     if not tool.exists():
         parser.error(f"{tool} is missing: run scripts/build")
     with tempfile.TemporaryDirectory() as directory:
-        peak = peak_gflops(Path(directory), len(os.sched_getaffinity(0)))
-        times = [measure(tool, Step(function), Path(directory), peak) for function in CALLS]
-    print(f"{report.table(times)}\n\nThe peak is {peak:.0f} GFLOP/s.")
+        print(report.table(measure(tool, Step(function), Path(directory)) for function in CALLS))
 
 
 if __name__ == "__main__":

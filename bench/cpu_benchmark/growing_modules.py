@@ -26,7 +26,8 @@ def spell_function(
     declared = ", ".join(f"{name}: {type_}" for name, type_ in arguments.items())
     types = ", ".join(results.values())
     lines = "".join(f"  {line}\n" for line in (*body, f"return {', '.join(results)} : {types}"))
-    return f"func.func {head}({declared}) -> ({types}) {{\n{lines}}}\n"
+    # A workload with calls is there to time them.
+    return f"func.func {head}({declared}) -> ({types}) attributes {{no_inline}} {{\n{lines}}}\n"
 
 
 def _random(arguments: dict[str, str]) -> list[str]:

@@ -26,19 +26,20 @@ PROLOGUE = f"""
   %own = {LAST_ROW_TWICE}"""
 
 CALLEES = f"""
-func.func private @pair(%t: !t) -> (!t, !t) {{
+func.func private @pair(%t: !t) -> (!t, !t) attributes {{no_inline}} {{
   return %t, %t : !t, !t
 }}
-func.func private @new_pair(%x: !t) -> (!t, !t) {{
+func.func private @new_pair(%x: !t) -> (!t, !t) attributes {{no_inline}} {{
   {PROLOGUE}
   return %own, %own : !t, !t
 }}
-func.func private @table() -> !t {{
+func.func private @table() -> !t attributes {{no_inline}} {{
   %table = arith.constant dense<[[7.0, 8.0], [7.0, 8.0]]> : tensor<2x2xf32>
   %t = tensor.cast %table : tensor<2x2xf32> to !t
   return %t : !t
 }}
-func.func private @mark_first(%a: !t, %b: !t, %mark: tensor<f32>) -> (!t, !t) {{
+func.func private @mark_first(%a: !t, %b: !t, %mark: tensor<f32>) -> (!t, !t)
+    attributes {{no_inline}} {{
   %marked = nsa.fill_diagonal_v2 %a, %mark {FILL}
   return %marked, %b : !t, !t
 }}

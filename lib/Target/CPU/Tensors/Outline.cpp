@@ -29,10 +29,7 @@ static Value getSameShapedOperand(Value tensor) {
       !(isa<tensor::CastOp>(op) ||
         (op->hasTrait<OpTrait::Elementwise>() && !onlyPassesTensors(op))))
     return nullptr;
-  auto ranked = llvm::find_if(op->getOperands(), [](Value operand) {
-    return isa<RankedTensorType>(operand.getType());
-  });
-  return ranked == op->operand_end() ? nullptr : *ranked;
+  return op->getNumOperands() ? op->getOperand(0) : nullptr;
 }
 
 /// Reads a size where it comes from. Read from a result, it would keep that
@@ -46,10 +43,11 @@ static void resolveSize(tensor::DimOp op) {
   // A long chain of updates in place would otherwise take quadratic time.
   constexpr int kMaxSteps = 8;
   for (int step = 0; step < kMaxSteps && type.isDynamicDim(*dim); ++step) {
-    if (Value operand = getSameShapedOperand(source)) {
-      source = operand;
-      type = cast<RankedTensorType>(source.getType());
-    }
+    Value operand = getSameShapedOperand(source);
+    if (!operand || !isa<RankedTensorType>(operand.getType()))
+      break;
+    source = operand;
+    type = cast<RankedTensorType>(source.getType());
   }
   if (!type.isDynamicDim(*dim))
     size = CodeBuilder(op).index(type.getDimSize(*dim));

@@ -75,15 +75,17 @@ class WholeProgram(NsaOps):
                 self.block.tensors.append(self.dice.choice(self.writes)(target))
 
     def spell_function(self, head: str, body: Block) -> str:
-        arguments, attributes = [f"{x}: {x.type}" for x in body.arguments], ""
+        arguments = [f"{x}: {x.type}" for x in body.arguments]
+        # The CPU pipeline would leave few calls otherwise.
+        attributes = ["no_inline"] * self.chance(0.5)
         if self.recipe.names_sizes and (body is self.main or self.chance(0.5)):
             shapes = {i: x.shape for i, x in enumerate(body.arguments) if x.shape}
             entries, facts = self.name_sizes(list(shapes.values()))
             for i, entry in zip(shapes, entries, strict=True):
                 arguments[i] += f" {{nsa.sizes = {entry}}}"
-            attributes = f"attributes {{nsa.assume = {facts}}} "
+            attributes.append(f"nsa.assume = {facts}")
         signature = f"{head}({join(arguments)}) -> ({types(body.results)})"
-        return f"func.func {signature} {attributes}{body.ending('return')}\n"
+        return f"func.func {signature} attributes {{{join(attributes)}}} {body.ending('return')}\n"
 
     def spell_module(self) -> str:
         text = declare_grid(self.recipe.grid) if self.recipe.grid else ""
