@@ -70,3 +70,9 @@ abort = "abort_on_error=1:handle_abort=1"
 # MLIR's own code is not instrumented, so its inline allocators must not poison memory.
 config.environment["ASAN_OPTIONS"] = f"{abort}:allow_user_poisoning=0:allocator_may_return_null=1"
 config.environment["UBSAN_OPTIONS"] = f"{abort}:print_stacktrace=1"
+leaks = f"{config.test_source_root}/leaks.supp"
+config.environment["LSAN_OPTIONS"] = f"suppressions='{leaks}':print_suppressions=0"
+if config.sanitizer_flags:
+    config.environment["NSA_SANITIZED"] = "1"
+    # MPICH's transport would patch ASan's mmap, and crash.
+    config.environment["UCX_MEM_EVENTS"] = "no"

@@ -39,6 +39,7 @@ PASSES = [
 
 # An error without a location, or about a pass's insides instead of the input.
 UNHELPFUL = re.compile(r"^(<unknown>:0: )?error|error: (failed to legalize|op was not buff)", re.M)
+IS_SANITIZED = "NSA_SANITIZED" in os.environ
 
 
 class Fault(AssertionError):
@@ -47,7 +48,7 @@ class Fault(AssertionError):
 
 def _cap_memory() -> None:
     # AddressSanitizer reserves terabytes of addresses.
-    if "ASAN_OPTIONS" not in os.environ:
+    if not IS_SANITIZED:
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
 
 
@@ -61,7 +62,7 @@ def run_capped(command: Sequence[str], stdin: str = "") -> subprocess.CompletedP
             text=True,
             errors="replace",
             env=os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1"},
-            timeout=30 + SECONDS_PER_MODULE * stdin.count(SEPARATOR),
+            timeout=(300 if IS_SANITIZED else 30) + SECONDS_PER_MODULE * stdin.count(SEPARATOR),
             preexec_fn=_cap_memory,
             check=False,
         )
