@@ -13,6 +13,9 @@ Interval FactSet::getRange(const Atom *atom) {
   Interval range = atom->range;
   if (atom->weight > kMaxWeight)
     return range;
+  if (auto found = foundRanges.find(atom);
+      found != foundRanges.end() && found->second.first == state)
+    return found->second.second;
   if (atom->kind == Atom::FloorDiv)
     range = of(0).floorDiv(of(1));
   else if (atom->kind == Atom::Min)
@@ -23,7 +26,10 @@ Interval FactSet::getRange(const Atom *atom) {
     range = of(1).unite(of(2));
   else if (atom->kind == Atom::Product)
     range = of(0) * of(1);
-  return range.intersect(ranges.lookup(atom->term));
+  range = range.intersect(ranges.lookup(atom->term));
+  if (!atom->isLeaf())
+    foundRanges[atom] = {state, range};
+  return range;
 }
 
 Interval FactSet::getRange(Term term) {

@@ -122,6 +122,7 @@ private:
   /// Stands for the present set of facts, so that the caches need no clearing.
   uint64_t state = 1, numStates = 1;
   Cache simplified, substituted;
+  DenseMap<const Atom *, std::pair<uint64_t, Interval>> foundRanges;
   /// The suppositions that are open, and those that a query may still make.
   unsigned numSupposed = 0, fuel = 0;
   /// What all queries together may still suppose.
