@@ -23,18 +23,25 @@ TypeTrial::TypeTrial(Operation *op, TypeRange operands, TypeRange results)
   // Printing an op takes time in proportion to its whole function.
   op->getContext()->printOpOnDiagnostic(false);
 
-  auto retype = [&](ValueRange values, TypeRange types) {
-    for (auto [value, type] : llvm::zip_equal(values, types)) {
-      oldTypes.emplace_back(value, value.getType());
+  for (auto [operand, type] : llvm::zip_equal(op->getOpOperands(), operands)) {
+    Value value = operand.get();
+    if (oldTypes.try_emplace(value, value.getType()).second) {
       value.setType(type);
+    } else if (value.getType() != type) {
+      oldOperands.emplace_back(&operand, value);
+      operand.set(standIns.addArgument(type, value.getLoc()));
     }
-  };
-  retype(op->getOperands(), operands);
-  retype(op->getResults(), results);
+  }
+  for (auto [result, type] : llvm::zip_equal(op->getResults(), results)) {
+    oldTypes.try_emplace(result, result.getType());
+    result.setType(type);
+  }
 }
 
 TypeTrial::~TypeTrial() {
-  for (auto [value, type] : llvm::reverse(oldTypes))
+  for (auto [operand, value] : oldOperands)
+    operand->set(value);
+  for (auto [value, type] : oldTypes)
     value.setType(type);
   op->getContext()->printOpOnDiagnostic(printedOps);
 }

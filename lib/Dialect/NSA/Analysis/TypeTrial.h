@@ -26,7 +26,11 @@ public:
 
 private:
   Operation *op;
-  SmallVector<std::pair<Value, Type>> oldTypes;
+  llvm::SmallDenseMap<Value, Type, 8> oldTypes;
+  /// A value that is used twice cannot have two types, so one of its uses gets
+  /// an argument of this block.
+  Block standIns;
+  SmallVector<std::pair<OpOperand *, Value>, 0> oldOperands;
   std::string error;
   std::lock_guard<std::mutex> lock;
   bool printedOps;

@@ -201,3 +201,15 @@ module @outside_functions {
   %x = arith.constant dense<1.0> : tensor<2xf32>
   %cycle = tensor.cast %cycle : tensor<*xf32> to tensor<*xf32>
 }
+
+// -----
+
+// One value is the input and the destination, of which only the latter is known to be square.
+// Upstream's verifier takes no such pair of types.
+// CHECK-LABEL: @transposed_onto_itself
+// CHECK:       linalg.transpose ins(%{{.*}} : tensor<?x?xf32>) outs(%{{.*}} : tensor<?x?xf32>)
+func.func @transposed_onto_itself(%a: tensor<?x3xf32>) -> tensor<?x?xf32> {
+  %any = tensor.cast %a : tensor<?x3xf32> to tensor<?x?xf32>
+  %0 = linalg.transpose ins(%any : tensor<?x?xf32>) outs(%any : tensor<?x?xf32>) permutation = [1, 0]
+  return %0 : tensor<?x?xf32>
+}
