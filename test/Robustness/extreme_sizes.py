@@ -3,7 +3,7 @@
 
 import unittest
 
-from nsa_testing.passes import find_pass_faults, run_capped
+from nsa_testing.passes import IS_SANITIZED, find_pass_faults, run_capped
 from nsa_testing.program import tensor_op_module as module
 from nsa_testing.thinning import sample
 
@@ -76,6 +76,7 @@ class PassesTest(unittest.TestCase):
             *sample(attention(window=LARGEST, block=LARGEST, count=2**31 - 1), 2),
         )
 
+    @unittest.skipIf(IS_SANITIZED, "unoptimised, the prover takes minutes for these products")
     def test_rank_40(self):
         some, unknown = f"{RANK_40}2x3xf32", "?x" * 40 + "f32"
         self.check(
