@@ -11,6 +11,7 @@
 #include "Dialect/NSA/Sizes/SizeAnalysis.h"
 #include "Dialect/NSA/Sizes/Unanimous.h"
 #include "Dialect/NSA/Transforms/Inference.h"
+#include "Support/Elements.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Iterators.h"
@@ -103,7 +104,9 @@ void BackwardFacts::recordType(Value value) {
       auto size = facts.simplify(known.getSize(pool, dim))->getValue();
       shape.push_back(size >= 0 ? *size : ShapedType::kDynamic);
     }
-    found = type.clone(shape);
+    // No tensor has so many elements, and the run-time checks will say so.
+    if (ShapedType::isDynamicShape(shape) || countElements(shape) <= INT64_MAX)
+      found = type.clone(shape);
   }
   auto [entry, isFirst] = types.try_emplace(value, found);
   if (!isFirst)

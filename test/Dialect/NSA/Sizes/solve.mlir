@@ -162,3 +162,11 @@ func.func @vast_rank(%x: !any) {
   nsa.expect_sizes(%rank) ["1000000000000"] : index
   return
 }
+
+// No argument could have the result's elements, so its type is left to the run-time checks.
+// CHECK-LABEL: @too_many_elements
+// CHECK-SAME:    (%arg0: tensor<?x?xf32>,
+func.func @too_many_elements(%x: !m, %value: tensor<f32>) -> tensor<4611686018427387904x9xf32> {
+  %y = nsa.fill_diagonal_v2 %x, %value : (!m, tensor<f32>) -> tensor<4611686018427387904x9xf32>
+  return %y : tensor<4611686018427387904x9xf32>
+}
