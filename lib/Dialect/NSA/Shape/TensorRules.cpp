@@ -177,12 +177,29 @@ static void padRule(ShapeEvaluator &evaluator, tensor::PadOp op) {
 // Reshapes
 //===----------------------------------------------------------------------===//
 
+/// The sizes of a group of a reassociation. Upstream's verifier reads only the
+/// lower 32 bits of its numbers.
+static Shape getGroup(ShapeEvaluator &evaluator, ArrayRef<Size> shape,
+                      ArrayRef<int64_t> group) {
+  Shape sizes;
+  for (int64_t dim : group) {
+    if (uint64_t(dim) < shape.size())
+      sizes.push_back(shape[dim]);
+    else
+      evaluator.require(false,
+                        "expected dimensions below {} in the reassociation, "
+                        "but found {}",
+                        {int64_t(shape.size()), dim});
+  }
+  return sizes;
+}
+
 static void collapseShapeRule(ShapeEvaluator &evaluator,
                               tensor::CollapseShapeOp op) {
   Shape source = readShape(evaluator, op.getSrcMutable()), shape;
   for (ArrayRef<int64_t> group : op.getReassociationIndices())
-    shape.push_back(multiplySizes(
-        evaluator, ArrayRef(source).slice(group.front(), group.size())));
+    shape.push_back(
+        multiplySizes(evaluator, getGroup(evaluator, source, group)));
   if (shape.empty())
     for (auto [dim, size] : llvm::enumerate(source))
       expectDim(evaluator, op.getSrcMutable(), dim, size, 1);
@@ -196,8 +213,7 @@ static void expandShapeRule(ShapeEvaluator &evaluator,
       readMixed(evaluator, op.getStaticOutputShape(), op.getOutputShape());
   requireSizes(evaluator, shape);
   for (auto [size, group] : llvm::zip(source, op.getReassociationIndices()))
-    requireElements(evaluator,
-                    ArrayRef(shape).slice(group.front(), group.size()), size);
+    requireElements(evaluator, getGroup(evaluator, shape, group), size);
   if (source.empty())
     requireElements(evaluator, shape, 1);
   addResultOf(evaluator, op, shape);

@@ -83,3 +83,12 @@ func.func @unknown_stride(%x: tensor<4xf32>) {
   %y = tensor.extract_slice %x[%offset] [2] [%stride] : tensor<4xf32> to tensor<2xf32>
   return
 }
+
+// -----
+
+// expected-note @+1 {{rank 2 of tensor<?x?xf32> comes from argument #0}}
+func.func @reassociation_beyond_32_bits(%x: tensor<?x?xf32>) {
+  // expected-error @+1 {{expected dimensions below 2 in the reassociation, but found 4294967296}}
+  %y = tensor.collapse_shape %x [[4294967296, 1]] : tensor<?x?xf32> into tensor<?xf32>
+  return
+}
