@@ -53,7 +53,8 @@ class Step:
             return [x, Tensor.of(I64, TRAINED), target, Tensor.of(F32, 0.1), *weights]
         table = np.arange(sum(DECODED) // PAGE_SIZE).reshape(-1, len(DECODED)).T
         column, row = divmod((DECODED[0] - BLOCK_SIZE) // STRIDE, PAGE_SIZE)
-        lists = [Tensor.of(I64, x) for x in (DECODED, table, table[:, column] * PAGE_SIZE + row)]
+        slots = table[:, column] * PAGE_SIZE + row
+        lists = [Tensor.of(I64, DECODED), Tensor.of(I64, table), Tensor.of(I64, slots)]
         pool = Tensor.normal(rng, F16, (table.size, PAGE_SIZE, KEY_HEADS, HEAD_SIZE))
         return [x, *lists, *[pool] * 4, *weights]
 
@@ -101,7 +102,7 @@ def measure(tool: Path, step: Step, directory: Path) -> Times:
         return ours.median_ms(calls=calls), ours.median_ms("--dynamic", calls=calls), at_peak
 
     rounds = [take_turns() for _ in range(ROUNDS)]
-    specialised, dynamic, at_peak = map(min, zip(*rounds, strict=True))
+    specialised, dynamic, at_peak = np.min(rounds, axis=0)
     return Times(step.function, specialised, dynamic, at_peak)
 
 

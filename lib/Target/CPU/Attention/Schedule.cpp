@@ -75,7 +75,8 @@ void AttentionSchedule::allocateThreads(Value tasks) {
   Type index = b.getIndexType();
   viewerLists = allocate(1, b.mul(b.min(chunkQueries, mostQueries), listLength),
                          threads, index);
-  rowFields = allocate(2 * RowList::NumFields, limits.tileRows, threads, index);
+  rowFields = allocate(int64_t{2} * RowList::NumFields, limits.tileRows,
+                       threads, index);
   Value blocks = b.ceilDiv(mostKeys, limits.blockKeys);
   if (keys.kind == KeyPattern::Selected) {
     Value selections = b.add(b.div(mostKeys, keys.selectSize), 1);

@@ -88,9 +88,10 @@ void mlir::nsa::optimizeLLVMIR(Module &module, TargetMachine &machine) {
   skipsOptNone.registerCallbacks(callbacks);
   // No call is indirect, and this pass takes seconds on a call with
   // thousands of arguments.
-  callbacks.registerShouldRunOptionalPassCallback([](StringRef pass, Any) {
-    return pass != CalledValuePropagationPass::name();
-  });
+  callbacks.registerShouldRunOptionalPassCallback(
+      [](StringRef pass, const Any &) {
+        return pass != CalledValuePropagationPass::name();
+      });
   PassBuilder builder(&machine, tuning, /*PGOOpt=*/std::nullopt, &callbacks);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(callGraph);
