@@ -114,7 +114,7 @@ class NativeSparseAttention(nn.Module):
                 stride=self.stride,
                 **cut,
             )
-        y = self.output(self._attend(q, rows, gates, cut))
+        y: Tensor = self.output(self._attend(q, rows, gates, cut))
         return y
 
     def new_cache(

@@ -33,7 +33,8 @@ def _elu(x: Formula, alpha: float = 1, scale: float = 1, input_scale: float = 1)
 
 def _pow(base: Any, exponent: Any) -> Formula:
     if exponent in (2, 3):
-        return functools.reduce(Formula.__mul__, [base] * int(exponent))
+        factors: list[Formula] = [base] * int(exponent)
+        return functools.reduce(Formula.__mul__, factors)
     return apply("pow", base, exponent)
 
 
