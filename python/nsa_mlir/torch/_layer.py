@@ -114,8 +114,8 @@ class NativeSparseAttention(nn.Module):
                 stride=self.stride,
                 **cut,
             )
-        y: Tensor = self.output(self._attend(q, rows, gates, cut))
-        return y
+        output: Tensor = self.output(self._attend(q, rows, gates, cut))
+        return output
 
     def new_cache(
         self, sequences: int, pages: int, page_size: int = 64, dtype: torch.dtype | None = None
