@@ -15,12 +15,20 @@ from pathlib import Path
 
 import numpy as np
 from cpu_benchmark import ROOT, report
+from cpu_benchmark.attention_workloads import BRANCHES, Sizes, attention_flops, keys_seen
 from cpu_benchmark.contestants import Ours, peak_gflops
 from nsa_testing.tensors import F16, F32, I64, Array, Shape, Tensor
 
 WIDTH, HEADS, KEY_HEADS, HEAD_SIZE, PAGE_SIZE = 1024, 16, 2, 64, 64
 # As in nsa_layer.mlir.
-BLOCK_SIZE, STRIDE, SELECT_SIZE, SELECT_COUNT, WINDOW = 32, 16, 32, 4, 48
+BLOCK_SIZE, STRIDE = 32, 16
+CLAUSES = {
+    "block_size": BLOCK_SIZE,
+    "stride": STRIDE,
+    "select_size": 32,
+    "select_count": 4,
+    "window": 48,
+}
 TRAINED, DECODED = (2048, 1024, 1024), (4096,) * 8
 PROJECTIONS = [(HEADS, HEAD_SIZE), (KEY_HEADS, HEAD_SIZE), (KEY_HEADS, HEAD_SIZE), (HEADS, 3)]
 CALLS = {"forward": 7, "train_step": 5, "decode_step": 301}
@@ -66,16 +74,14 @@ class Step:
         return np.concatenate([np.arange(length) for length in TRAINED])
 
     def count_flops(self) -> int:
-        t = self.positions
-        windows = np.maximum((t + 1 - BLOCK_SIZE) // STRIDE + 1, 0)
-        selected = (
-            np.minimum(t // SELECT_SIZE, SELECT_COUNT - 1) * SELECT_SIZE + t % SELECT_SIZE + 1
-        )
-        pairs = HEADS * int((windows + selected + np.minimum(t + 1, WINDOW)).sum())
-        products = 2 * len(t) * WIDTH * sum(heads * size for heads, size in PROJECTIONS)
+        positions = self.positions
+        sizes = Sizes(heads=HEADS, size=HEAD_SIZE, value_size=HEAD_SIZE)
+        keys = np.concatenate([keys_seen(branch, positions, **CLAUSES) for branch in BRANCHES])
+        products = 2 * len(positions) * WIDTH * sum(heads * size for heads, size in PROJECTIONS)
+        forward = products + attention_flops(sizes, keys, grad=False)
         if self.function == "train_step":
-            return 2 * products + 14 * HEAD_SIZE * pairs
-        return products + 4 * HEAD_SIZE * pairs
+            return forward + products + attention_flops(sizes, keys, grad=True)
+        return forward
 
 
 @dataclass(frozen=True)
@@ -96,9 +102,10 @@ class Times:
 
 def measure(tool: Path, step: Step, directory: Path) -> Times:
     ours, calls = Ours(tool, step, directory, f"--function={step.function}"), CALLS[step.function]
+    flops = step.count_flops()
 
     def take_turns() -> tuple[float, float, float]:
-        at_peak = step.count_flops() / peak_gflops(directory, CORES) / 1e6
+        at_peak = flops / peak_gflops(directory, CORES) / 1e6
         return ours.median_ms(calls=calls), ours.median_ms("--dynamic", calls=calls), at_peak
 
     rounds = [take_turns() for _ in range(ROUNDS)]

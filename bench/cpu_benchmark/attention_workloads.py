@@ -60,14 +60,23 @@ class Sizes:
         return Operand(name, shape, self.element)
 
 
-def keys_seen(branch: str, positions: Array) -> Array:
+def keys_seen(
+    branch: str,
+    positions: Array,
+    *,
+    block_size: int = BLOCK_SIZE,
+    stride: int = STRIDE,
+    select_size: int = SELECT_SIZE,
+    select_count: int = SELECT_COUNT,
+    window: int = WINDOW,
+) -> Array:
     """How many keys a query at each of these positions sees."""
     if branch == "compress":
-        return np.asarray(np.maximum((positions + 1 - BLOCK_SIZE) // STRIDE + 1, 0))
+        return np.asarray(np.maximum((positions + 1 - block_size) // stride + 1, 0))
     if branch == "window":
-        return np.asarray(np.minimum(positions + 1, WINDOW))
-    whole_blocks = np.minimum(positions // SELECT_SIZE, SELECT_COUNT - 1)
-    return np.asarray(whole_blocks * SELECT_SIZE + positions % SELECT_SIZE + 1)
+        return np.asarray(np.minimum(positions + 1, window))
+    whole_blocks = np.minimum(positions // select_size, select_count - 1)
+    return np.asarray(whole_blocks * select_size + positions % select_size + 1)
 
 
 def random_blocks(positions: Array, key_heads: int) -> Tensor:
@@ -144,7 +153,7 @@ class Problem:
         return f"{text}  return {listed(returned)} : {types(returned)}\n}}\n"
 
 
-def _flops(sizes: Sizes, keys: Array, grad: bool) -> int:
+def attention_flops(sizes: Sizes, keys: Array, grad: bool) -> int:
     products = 3 * sizes.size + 2 * sizes.value_size if grad else sizes.size + sizes.value_size
     return 2 * products * sizes.heads * int(keys.sum())
 
@@ -176,7 +185,9 @@ def training(branch: str, sizes: Sizes, grad: bool) -> Problem:
         inputs["blocks"] = random_blocks(positions, sizes.key_heads)
     if len(sizes.lengths) > 1:
         inputs["lens"] = Tensor.of(I64, np.cumsum(sizes.lengths))
-    return Problem(sizes, inputs, [Step(op, list(inputs), results)], _flops(sizes, keys, grad))
+    return Problem(
+        sizes, inputs, [Step(op, list(inputs), results)], attention_flops(sizes, keys, grad)
+    )
 
 
 def decoding(sizes: Sizes) -> Problem:
@@ -200,7 +211,7 @@ def decoding(sizes: Sizes) -> Problem:
     for branch, op in BRANCHES.items():
         results = _forward_results(branch, sizes, count)
         steps.append(Step(replace(op, queries=True, pages=True), operands[branch].split(), results))
-        flops += _flops(sizes, keys_seen(branch, np.array(sizes.lengths) - 1), grad=False)
+        flops += attention_flops(sizes, keys_seen(branch, np.array(sizes.lengths) - 1), grad=False)
     return Problem(sizes, inputs, steps, flops)
 
 
