@@ -25,23 +25,22 @@ using namespace mlir::nsa;
 /// function that is compiled once.
 static constexpr int64_t kMaxInlinedOps = 96;
 
+/// Whether `op` has no effect but to give values, or to check sizes.
+static bool onlyComputes(Operation *op) {
+  if (isa_and_present<bufferization::BufferizationDialect>(op->getDialect()))
+    return false;
+  return isMemoryEffectFree(op) || isa<ExpectSizesOp>(op);
+}
+
 /// Whether `function` is short, and only computes values.
 static bool isHelper(func::FuncOp function) {
   if (function.getNoInline() || !function.getBody().hasOneBlock())
     return false;
   int64_t ops = 0;
-  return !function.getBody()
-              .walk([&](Operation *op) {
-                bool computes =
-                    isMemoryEffectFree(op) &&
-                    !isa_and_present<bufferization::BufferizationDialect>(
-                        op->getDialect());
-                return ++ops <= kMaxInlinedOps &&
-                               (computes || isa<ExpectSizesOp>(op))
-                           ? WalkResult::advance()
-                           : WalkResult::interrupt();
-              })
-              .wasInterrupted();
+  WalkResult result = function.getBody().walk([&](Operation *op) {
+    return WalkResult(success(++ops <= kMaxInlinedOps && onlyComputes(op)));
+  });
+  return !result.wasInterrupted();
 }
 
 /// The ops keep their locations, so an error reads as it would in the callee.

@@ -24,12 +24,12 @@ using namespace mlir::nsa;
 static Value getSameShapedOperand(Value tensor) {
   if (auto style = tensor.getDefiningOp<DestinationStyleOpInterface>())
     return style.getTiedOpOperand(cast<OpResult>(tensor))->get();
+  if (auto cast = tensor.getDefiningOp<tensor::CastOp>())
+    return cast.getSource();
   Operation *op = tensor.getDefiningOp();
-  if (!op ||
-      !(isa<tensor::CastOp>(op) ||
-        (op->hasTrait<OpTrait::Elementwise>() && !onlyPassesTensors(op))))
-    return nullptr;
-  return op->getNumOperands() ? op->getOperand(0) : nullptr;
+  bool isElementwise = op && op->hasTrait<OpTrait::Elementwise>() &&
+                       op->getNumOperands() != 0 && !onlyPassesTensors(op);
+  return isElementwise ? op->getOperand(0) : nullptr;
 }
 
 /// Reads a size where it comes from. Read from a result, it would keep that
